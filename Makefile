@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test test-slow lint generate benchmarks
+
+# The main job needs only the package itself, so the demo does not wait for the tools.
+demo: $(VENV)/installed
+	$(BIN)/batchrisk optimal-b --gamma 1.5 --snr 4
+	$(BIN)/batchrisk latex bmn_risk
+	$(BIN)/batchrisk latex bmn_optimal_b
+	$(BIN)/batchrisk simulate bmn --n 480 --gamma 1.5 --snr 4 -b 3
+	mkdir -p demo
+	$(BIN)/batchrisk figure batch-size --gamma 1.5 --snr 4 --n 480 -o demo/batch-size.png
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest -m "not slow"
+
+test-slow: $(VENV)/installed-dev
+	$(BIN)/pytest -m slow
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+generate: $(VENV)/installed
+	$(BIN)/python -m batchrisk.numerics.codegen
+
+benchmarks: $(VENV)/installed-dev
+	for script in benchmarks/[a-z]*.py; do $(BIN)/python $$script || exit 1; done
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: setup.cfg | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/installed-dev: setup.cfg | $(BIN)/python
+	$(BIN)/pip install --quiet --editable ".[dask,data,dev]"
+	touch $@ $(VENV)/installed

@@ -1,0 +1,1 @@
+"""Symbols, and one record per result. No floats and no I/O."""

@@ -1,0 +1,169 @@
+"""The exact limiting risk."""
+
+import sympy as sp
+
+from batchrisk.theory.batch import bounds
+from batchrisk.theory.batch.sources import WISHART, derived
+from batchrisk.theory.batch.symbols import (
+    ABOVE,
+    AT_INTERPOLATION,
+    BELOW,
+    NOISELESS,
+    NOISY,
+    D,
+    b,
+    b_minus_k,
+    excess,
+    gamma,
+    k,
+    nu,
+    ratio_minus_xi,
+    shortfall,
+    xi,
+)
+from batchrisk.theory.quantity import Quantity, as_written
+from batchrisk.theory.record import Record
+
+_FORMS = derived("from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open")
+_REGRESSION = derived("from least squares on the summaries")
+_LARGE_BATCH = derived("the exact risk as b grows, after n and p")
+
+_BMN, _SBMN, _TUNED = r"R_{\mathrm{BMN}}", r"R_{\mathrm{SBMN}}", r"R_{\mathrm{tuned}}"
+
+
+def _above(value: Quantity, title: str) -> Record:
+    return Record(value, title, _FORMS, (ABOVE,), infinite=b)
+
+
+def _below(value: Quantity, title: str) -> Record:
+    return Record(value, f"{title}, with more summaries than features", _REGRESSION, (BELOW,))
+
+
+with as_written():
+    OVERLAP = _above(Quantity("bmn_overlap", "o", b / D), "Overlap of BMN with the signal")
+    SQUARED_NORM = _above(
+        Quantity(
+            "bmn_squared_norm",
+            "q",
+            b * (1 / xi - OVERLAP.value) / excess,
+            stable=OVERLAP.value * ratio_minus_xi / (xi * excess),
+        ),
+        "Squared norm of BMN",
+    )
+    BIAS = _above(
+        Quantity("bmn_bias", r"\mathcal{B}", bounds.BIAS_UPPER.value),
+        "Exact bias at any scale: the paper's upper bound is attained",
+    )
+    BMN_GAP = _above(
+        Quantity("bmn_gap", r"\Delta_{\mathrm{BMN}}", (b - 1) ** 2 * (1 - xi) ** 2 / (excess * D)),
+        "The paper's upper bound less BMN's exact risk",
+    )
+    SBMN_GAP = _above(
+        Quantity("sbmn_gap", r"\Delta_{\mathrm{SBMN}}", (1 - xi) ** 2 / (excess * D)),
+        "The paper's upper bound less SBMN's exact risk",
+    )
+    BMN_NOISE = _above(
+        Quantity(
+            "bmn_noise",
+            r"\mathcal{V}_{\mathrm{BMN}}",
+            bounds.NOISE_UPPER.value - BMN_GAP.value,
+            stable=nu * (b_minus_k + b / excess) / D,
+        ),
+        "Exact excess noise of BMN",
+    )
+    SBMN_NOISE = _above(
+        Quantity(
+            "sbmn_noise",
+            r"\mathcal{V}_{\mathrm{SBMN}}",
+            bounds.SBMN_NOISE_UPPER.value - SBMN_GAP.value,
+            stable=(1 - xi) * (1 + b * xi / excess) / D,
+        ),
+        "Exact excess noise of SBMN",
+    )
+    TUNED_NOISE = _above(
+        Quantity("tuned_bmn_noise", r"\mathcal{V}_{\mathrm{tuned}}", (1 - xi) / ratio_minus_xi),
+        "Exact excess noise of BMN at its best scale",
+    )
+    BMN = _above(Quantity("bmn_risk", _BMN, BIAS.value + BMN_NOISE.value), "Exact risk of BMN")
+    SBMN = _above(Quantity("sbmn_risk", _SBMN, BIAS.value + SBMN_NOISE.value), "Exact risk of SBMN")
+    TUNED = _above(
+        Quantity("tuned_bmn_risk", _TUNED, BIAS.value + TUNED_NOISE.value),
+        "Exact risk of BMN at its best scale",
+    )
+    TUNED_SCALE = _above(
+        Quantity("tuned_bmn_scale", r"c^{\star}", xi * excess / ratio_minus_xi),
+        "Best scale for BMN",
+    )
+
+    BMN_LARGE_BATCH = Record(
+        Quantity(
+            "bmn_risk_large_batch",
+            rf"\lim_{{b \to \infty}} {_BMN}",
+            (gamma * xi + (1 - xi) ** 2) / (xi * (gamma + xi)),
+        ),
+        "Risk of BMN with large batches",
+        _LARGE_BATCH,
+    )
+    SBMN_LARGE_BATCH = Record(
+        Quantity("sbmn_risk_large_batch", rf"\lim_{{b \to \infty}} {_SBMN}", gamma / (gamma + xi)),
+        "Risk of SBMN with large batches",
+        _LARGE_BATCH,
+    )
+    TUNED_LARGE_BATCH = Record(
+        Quantity(
+            "tuned_bmn_risk_large_batch", rf"\lim_{{b \to \infty}} {_TUNED}", SBMN_LARGE_BATCH.value
+        ),
+        "Risk of BMN at its best scale, with large batches",
+        _LARGE_BATCH,
+    )
+
+    OVERLAP_BELOW = _below(Quantity("bmn_overlap_below", "o", b / (1 + k)), "Overlap of BMN")
+    _spread = Quantity("spread", "", nu * gamma * b**2 / ((1 + k) * shortfall))
+    SQUARED_NORM_BELOW = _below(
+        Quantity("bmn_squared_norm_below", "q", OVERLAP_BELOW.value**2 + _spread),
+        "Squared norm of BMN",
+    )
+    BMN_BELOW = _below(
+        Quantity("bmn_risk_below", _BMN, ((b - 1) * (1 - xi) / (1 + k)) ** 2 + _spread),
+        "Exact risk of BMN",
+    )
+    SBMN_BELOW = _below(
+        Quantity(
+            "sbmn_risk_below",
+            _SBMN,
+            ((1 - xi) / (1 + k)) ** 2 + gamma * b**2 * xi * (1 - xi) / ((1 + k) * shortfall),
+        ),
+        "Exact risk of SBMN",
+    )
+    _noise_weight = Quantity("noise_weight", "", gamma * (1 - xi) * (1 + k))
+    TUNED_BELOW = _below(
+        Quantity("tuned_bmn_risk_below", _TUNED, _noise_weight / (xi * shortfall + _noise_weight)),
+        "Exact risk of BMN at its best scale",
+    )
+    TUNED_SCALE_BELOW = _below(
+        Quantity(
+            "tuned_bmn_scale_below",
+            r"c^{\star}",
+            xi * (1 + k) * shortfall / (b * (xi * shortfall + _noise_weight)),
+        ),
+        "Best scale for BMN",
+    )
+
+    INTERPOLATION = Record(
+        Quantity("interpolation_risk", "R", sp.oo),
+        "Risk of min-norm (b = 1), BMN and SBMN at the interpolation point",
+        derived("the exact risk from either side"),
+        (AT_INTERPOLATION, NOISY),
+    )
+    TUNED_INTERPOLATION = Record(
+        Quantity("tuned_bmn_interpolation_risk", _TUNED, 1),
+        "Risk of BMN at the interpolation point, where its best scale is 0",
+        derived("the exact risk from either side"),
+        (AT_INTERPOLATION, NOISY),
+    )
+    NOISELESS_INTERPOLATION = Record(
+        Quantity("noiseless_interpolation_risk", "R", 0),
+        "Risk at the interpolation point without noise, where the solution is exact",
+        WISHART,
+        (AT_INTERPOLATION, NOISELESS),
+    )

@@ -1,0 +1,17 @@
+"""Who stands behind each result."""
+
+from batchrisk.theory.record import Source
+
+PAPER = "Stein Ioushua, Hasidim, Shayevitz and Feder, arXiv:2306.08432v3"
+
+HASTIE = Source("classical", "Hastie, Montanari, Rosset and Tibshirani, arXiv:1903.08560")
+WISHART = Source("classical", "Moments of the Wishart and inverse Wishart distributions")
+LEAST_SQUARES = Source("classical", "Least-squares estimation")
+
+
+def published(place: str) -> Source:
+    return Source("published", f"{PAPER}, {place} (reconstructed)")
+
+
+def derived(method: str) -> Source:
+    return Source("derived", f"batchrisk, {method}")

@@ -1,0 +1,36 @@
+"""Every record, by topic and by name. A record is listed by being defined in a topic's module."""
+
+from dataclasses import dataclass
+from types import ModuleType
+
+from batchrisk.theory.batch import (
+    averaging,
+    batch_size,
+    bounds,
+    exact,
+    finite,
+    min_norm,
+    model,
+    ridge,
+    summaries,
+    variants,
+)
+from batchrisk.theory.record import Record
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    title: str
+    records: tuple[Record, ...]
+
+
+def _topic(module: ModuleType) -> Topic:
+    records = tuple(value for value in vars(module).values() if isinstance(value, Record))
+    title = str(module.__doc__).splitlines()[0].removesuffix(".")
+    return Topic(module.__name__.rpartition(".")[2], title, records)
+
+
+_BATCH = (model, summaries, bounds, exact, variants, batch_size, min_norm, averaging, ridge, finite)
+TOPICS = tuple(map(_topic, _BATCH))
+RECORDS = {record.name: record for topic in TOPICS for record in topic.records}
