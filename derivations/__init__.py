@@ -1,0 +1,1 @@
+"""Checked steps that lead to the records, and their rendering."""

@@ -1,0 +1,120 @@
+"""Expressions and records as LaTeX, in the authored order."""
+
+import re
+from collections.abc import Mapping
+
+import sympy as sp
+from sympy.printing.latex import LatexPrinter
+
+from batchrisk.derivations.render.layout import arrange, fraction, is_reciprocal, signed_terms
+from batchrisk.theory.parameters import PARAMETERS
+from batchrisk.theory.quantity import Quantity, as_written, unfold
+from batchrisk.theory.record import Record
+
+
+class _Printer(LatexPrinter):  # type: ignore[misc]
+    def __init__(self, names: Mapping[str, str]) -> None:
+        super().__init__()
+        self._names = {**{name: entry.latex for name, entry in PARAMETERS.items()}, **names}
+
+    def _print_Symbol(self, expr: sp.Symbol) -> str:
+        return self._names.get(expr.name) or str(super()._print_Symbol(expr))
+
+    def _print_Quantity(self, expr: Quantity) -> str:
+        return self._names.get(expr.name, expr.notation)
+
+    def _print_Add(self, expr: sp.Expr) -> str:
+        text = "".join(
+            f" {'-' if negative else '+'} {self._term(term)}"
+            for negative, term in signed_terms(expr)
+        )
+        return text[3:] if text.startswith(" +") else f"-{text[3:]}"
+
+    _print_Mul = _print_Add
+
+    def _print_Pow(self, expr: sp.Expr) -> str:
+        if is_reciprocal(expr):
+            return self._term(expr)
+        if expr.exp == sp.S.Half:
+            return rf"\sqrt{{{self._print(expr.base)}}}"
+        base = self._print(expr.base)
+        simple = expr.base.is_Symbol or isinstance(expr.base, Quantity) or base.isdigit()
+        if not simple or "^" in base:
+            base = _bracket(base)
+        return f"{base}^{{{self._print(expr.exp)}}}"
+
+    def _print_ComplexRootOf(self, expr: sp.CRootOf) -> str:
+        variable = sp.Symbol("x")
+        polynomial = self._print(_descending(expr.poly.replace(expr.poly.gen, variable)))
+        return rf"\text{{the real root of }} {polynomial} \approx {float(expr):.6f}"
+
+    def _term(self, term: sp.Expr) -> str:
+        above, below = fraction(term)
+        if not below:
+            return self._product(above, alone=False)
+        divisor = self._product(below)
+        *front, last = above or [sp.S.One]
+        # A sum of fractions reads better beside the fraction bar than stacked above it.
+        if last.is_Add and r"\frac" in self._print(last):
+            return rf"\frac{{{self._product(front)}}}{{{divisor}}} {_bracket(self._print(last))}"
+        return rf"\frac{{{self._product(above)}}}{{{divisor}}}"
+
+    def _product(self, factors: list[sp.Expr], alone: bool = True) -> str:
+        if alone and len(factors) == 1:
+            return str(self._print(factors[0]))
+        text = ""
+        for factor in factors:
+            piece = _bracket(self._print(factor)) if factor.is_Add else self._print(factor)
+            text += (r" \cdot " if piece[0].isdigit() else " ") * bool(text) + piece
+        return text or "1"
+
+
+def _descending(polynomial: sp.Poly) -> sp.Expr:
+    return sp.Add(*map(arrange, polynomial.as_expr().as_ordered_terms()), evaluate=False)
+
+
+def _bracket(text: str) -> str:
+    if re.search(r"\\frac|\\sqrt|\\int|\\sum", text):
+        return rf"\left({text}\right)"
+    return rf"\bigl({text}\bigr)" if "(" in text else f"({text})"
+
+
+def to_latex(expr: sp.Basic, names: Mapping[str, str] | None = None) -> str:
+    """`names` gives other LaTeX for symbols and quantities, by name."""
+    return str(_Printer(names or {}).doprint(expr))
+
+
+def _shown(expr: sp.Basic, record: Record, names: Mapping[str, str] | None) -> str:
+    with as_written():
+        unfolded = unfold(expr, keep=record.folded.__contains__)
+    return to_latex(unfolded, names)
+
+
+def record_latex(record: Record, names: Mapping[str, str] | None = None) -> str:
+    """The record's equation, followed by those of the quantities it keeps by name."""
+    lines = [
+        (to_latex(quantity, names), _shown(quantity.definition, record, names))
+        for quantity in (record.value, *record.folded)
+    ]
+    if len(lines) == 1:
+        return " = ".join(lines[0])
+    body = ", \\\\\n".join(f"  {left} &= {right}" for left, right in lines)
+    return f"\\begin{{aligned}}\n{body}\n\\end{{aligned}}"
+
+
+def domain_latex(record: Record, names: Mapping[str, str] | None = None) -> list[str]:
+    """Each part of the record's domain."""
+    parts = []
+    for symbol in record.ranged_symbols:
+        parameter, shown = PARAMETERS[symbol.name], to_latex(symbol, names)
+        text = parameter.range_text(shown) or rf"{shown} \in \mathbb{{R}}"
+        if symbol == record.infinite:
+            text += r" \text{ or } \infty"
+        text += r" \text{ whole}" * parameter.whole
+        parts.append(text.replace("<=", r"\leq").replace(">=", r"\geq"))
+    for condition in record.conditions:
+        if isinstance(condition.rhs, sp.floor):
+            parts.append(rf"{to_latex(condition.lhs, names)} \text{{ whole}}")
+        else:
+            parts.append(_shown(condition, record, names))
+    return parts

@@ -1,0 +1,91 @@
+"""Expressions and domains as plain text, in Python's syntax and the authored order."""
+
+from collections.abc import Container
+
+import sympy as sp
+from sympy.printing.str import StrPrinter
+
+from batchrisk.derivations.render.layout import fraction, is_reciprocal, signed_terms
+from batchrisk.theory.parameters import PARAMETERS
+from batchrisk.theory.quantity import Quantity, as_written, unfold
+from batchrisk.theory.record import Record
+
+
+class TextPrinter(StrPrinter):  # type: ignore[misc]
+    times, over = "*", "/"
+
+    def _print_Add(self, expr: sp.Expr) -> str:
+        text = "".join(
+            f" {'-' if negative else '+'} {self._term(term)}"
+            for negative, term in signed_terms(expr)
+        )
+        return text[3:] if text.startswith(" +") else f"-{text[3:]}"
+
+    _print_Mul = _print_Add
+
+    def _print_Pow(self, expr: sp.Expr) -> str:
+        if is_reciprocal(expr):
+            return self._term(expr)
+        if expr.exp == sp.S.Half:
+            return self._call("sqrt", expr.base)
+        return f"{self._tight(expr.base)}**{self._tight(expr.exp)}"
+
+    def _print_Relational(self, expr: sp.Rel) -> str:
+        relation = expr.rel_op.replace("==", "=")
+        return f"{self._print(expr.lhs)} {relation} {self._print(expr.rhs)}"
+
+    def _call(self, function: str, argument: sp.Expr) -> str:
+        return f"{function}({self._print(argument)})"
+
+    def _term(self, term: sp.Expr) -> str:
+        above, below = fraction(term)
+        text = self.times.join(map(self._factor, above)) or "1"
+        if not below:
+            return text
+        divisor = self.times.join(map(self._factor, below))
+        compound = len(below) > 1 or is_reciprocal(below[0])
+        return text + self.over + (f"({divisor})" if compound else divisor)
+
+    def _factor(self, expr: sp.Expr) -> str:
+        return f"({self._print(expr)})" if expr.is_Add else str(self._print(expr))
+
+    def _tight(self, expr: sp.Expr) -> str:
+        loose = expr.is_Add or expr.is_Mul or expr.is_Pow
+        if loose or (expr.is_Number and not (expr.is_Integer and expr >= 0)):
+            return f"({self._print(expr)})"
+        return str(self._print(expr))
+
+
+def to_text(expr: sp.Basic) -> str:
+    return str(TextPrinter().doprint(expr))
+
+
+def written_out(expr: sp.Basic, folded: Container[Quantity] = ()) -> str:
+    """The expression with every quantity unfolded but the `folded` ones."""
+    with as_written():
+        unfolded = unfold(expr, keep=folded.__contains__)
+    return to_text(unfolded)
+
+
+def condition_text(condition: sp.Rel) -> str:
+    if isinstance(condition.rhs, sp.floor):
+        return f"{condition.lhs} whole"
+    return written_out(condition)
+
+
+def domain_text(record: Record) -> str:
+    """Where a record holds: each parameter's range, then its own conditions."""
+    parts = []
+    for symbol in record.ranged_symbols:
+        parameter = PARAMETERS[symbol.name]
+        notes = " whole" * parameter.whole + " or inf" * (symbol == record.infinite)
+        parts.append((parameter.range_text() or f"{parameter.name} real") + notes)
+    return ", ".join([*parts, *map(condition_text, record.conditions)]) or "a constant"
+
+
+def record_text(record: Record) -> str:
+    """The record's equation, followed by those of the quantities it keeps by name."""
+    return "\n".join(
+        f"{quantity.name} = {written_out(quantity.definition, record.folded)}"
+        for quantity in (record.value, *record.folded)
+    )
