@@ -1,0 +1,1 @@
+"""Generated code, and the solvers, estimators and simulations around it."""

@@ -1,0 +1,70 @@
+"""Users' X and y as checked arrays."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.estimators.fit import Fit
+from batchrisk.numerics.estimators.least_squares import EPS
+from batchrisk.numerics.inputs import as_floats
+
+# Beyond this power of two, Gram matrices and their inverses could leave the floats' range.
+_SAFE_EXPONENT = 64
+
+
+@dataclass(frozen=True)
+class Data:
+    """`eps` is the precision in which X was recorded, and `largest` its largest magnitude."""
+
+    X: Floats
+    y: Floats
+    eps: float
+    largest: float
+
+
+def checked_data(X: ArrayLike, y: ArrayLike) -> Data:
+    features, labels = as_floats("X", X, truth_values=True), as_floats("y", y, truth_values=True)
+    if features.ndim != 2 or not features.size:
+        raise ValueError(
+            f"X must be a matrix with a row for each sample, not of shape {features.shape}"
+        )
+    if labels.shape != features.shape[:1]:
+        raise ValueError(
+            f"y must have one label for each of the {len(features)} rows of X, "
+            f"not shape {labels.shape}"
+        )
+    _largest_magnitude("y", labels)
+    return Data(features, labels, recorded_precision(X), _largest_magnitude("X", features))
+
+
+def recorded_precision(X: ArrayLike) -> float:
+    dtype = np.asarray(X).dtype
+    return max(EPS, float(np.finfo(dtype).eps)) if dtype.kind == "f" else EPS
+
+
+def fit_data(fit: Fit, data: Data) -> Floats:
+    """The coefficients, with data of extreme size scaled exactly by powers of two on the way."""
+    x_shift, y_shift = _shift(data.largest), _shift(float(np.abs(data.y).max()))
+    if not (x_shift or y_shift):
+        return fit(data.X, data.y, data.eps)
+    with np.errstate(over="ignore"):
+        fit = replace(fit, penalty=float(np.ldexp(fit.penalty, -2 * x_shift)))
+        unit = fit(np.ldexp(data.X, -x_shift), np.ldexp(data.y, -y_shift), data.eps)
+        return np.ldexp(unit, y_shift - x_shift)
+
+
+def _shift(largest: float) -> int:
+    exponent = math.frexp(largest)[1]
+    return exponent if abs(exponent) > _SAFE_EXPONENT else 0
+
+
+def _largest_magnitude(name: str, values: Floats) -> float:
+    # Two reductions find any NaN or infinity too, without a temporary the size of X.
+    low, high = float(values.min()), float(values.max())
+    if not (math.isfinite(low) and math.isfinite(high)):
+        index = np.argwhere(~np.isfinite(values))[0].tolist()
+        raise ValueError(f"{name}{index} is {values[tuple(index)]}: every entry must be finite")
+    return max(-low, high)

@@ -1,0 +1,1 @@
+"""The estimators on real data. They take numbers, and know no risk formula."""

@@ -1,0 +1,48 @@
+"""Which rows belong to which batch."""
+
+import math
+from fractions import Fraction
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+BatchSize = Fraction | float
+
+
+def exact_size(b: BatchSize, n: int) -> Fraction:
+    """`b` as the decimal that it prints as: in floats, 33/1.1 falls below 30."""
+    if b >= n:
+        return Fraction(n)
+    return b if isinstance(b, Fraction) else Fraction(repr(float(b)))
+
+
+def batch_count(n: int, b: BatchSize) -> int:
+    return (n - 1) // exact_size(b, n) + 1
+
+
+def size_counts(n: int, b: BatchSize) -> dict[int, int]:
+    """Rows in a batch -> how many batches have that many.
+
+    >>> size_counts(10, 2.25)
+    {2: 3, 3: 1, 1: 1}
+    """
+    size = exact_size(b, n)
+    full = (n - 1) // size
+    rows, small = math.ceil(full * size), math.floor(size)
+    counts = {small: full * (small + 1) - rows, small + 1: rows - full * small}
+    counts[n - rows] = counts.get(n - rows, 0) + 1
+    return {rows: batches for rows, batches in counts.items() if batches}
+
+
+@lru_cache(maxsize=16, typed=True)
+def batch_edges(n: int, b: BatchSize) -> NDArray[np.intp]:
+    """Batch j is rows `edges[j]` up to `edges[j + 1]`; row i is in batch floor(i/b).
+
+    >>> batch_edges(7, 2.5).tolist()
+    [0, 3, 5, 7]
+    """
+    top, bottom = exact_size(b, n).as_integer_ratio()
+    edges = np.array([*(-(-j * top // bottom) for j in range(batch_count(n, b))), n], dtype=np.intp)
+    edges.flags.writeable = False
+    return edges

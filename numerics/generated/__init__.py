@@ -1,0 +1,31 @@
+# Generated from theory/ by `make generate`. Do not edit.
+# fmt: off
+# mypy: no-warn-return-any
+"""Every formula as NumPy code, by name."""
+
+from batchrisk.numerics.generated import (
+    averaging,
+    batch_size,
+    bounds,
+    exact,
+    finite,
+    min_norm,
+    model,
+    ridge,
+    summaries,
+    variants,
+)
+
+_MODULES = (
+    averaging,
+    batch_size,
+    bounds,
+    exact,
+    finite,
+    min_norm,
+    model,
+    ridge,
+    summaries,
+    variants,
+)
+FORMULAS = {formula.name: formula for module in _MODULES for formula in module.FORMULAS}

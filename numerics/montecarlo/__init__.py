@@ -1,0 +1,1 @@
+"""Monte Carlo of the estimators. It knows no risk formula."""

@@ -1,0 +1,64 @@
+"""Direct Monte Carlo: draw X and y, and run the real estimator."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.estimators.fit import Fit
+from batchrisk.numerics.estimators.least_squares import least_squares
+from batchrisk.numerics.montecarlo.experiment import Design, Experiment
+
+
+def generator(seed: int, design: Design, index: int, stream: int = 0) -> np.random.Generator:
+    """Seeded by trial or fixed block, never by worker, so that no back end changes the draws."""
+    sequence = np.random.SeedSequence(seed, spawn_key=(stream, design.n, design.p, index))
+    return np.random.Generator(np.random.SFC64(sequence))
+
+
+def direct_block(experiments: Sequence[Experiment], seed: int, trials: range) -> Floats:
+    """Risk and bias (0 unless asked for), indexed by experiment, quantity and trial."""
+    design = experiments[0].design
+    results = np.zeros((len(experiments), 2, len(trials)))
+    X = np.empty((design.n, design.p))
+    solves = [_unscaled(experiment) for experiment in experiments]
+    for column, trial in enumerate(trials):
+        rng = generator(seed, design, trial)
+        rng.standard_normal(out=X)
+        # A fresh direction each time, so that no estimator can profit from knowing it.
+        beta = rng.standard_normal(design.p)
+        beta /= np.linalg.norm(beta)
+        draws = (X @ beta, *rng.standard_normal((2, design.n)))
+        solved = {
+            solve: _solve(solve, X, beta, draws) for solve in dict.fromkeys(s for s, _ in solves)
+        }
+        for row, (solve, scale) in enumerate(solves):
+            theta, bias = solved[solve]
+            share = solve.observed_share
+            error = scale * theta - math.sqrt(share) * beta
+            results[row, :, column] = error @ error + (1 - share), bias
+    return results
+
+
+def _unscaled(experiment: Experiment) -> tuple[Experiment, float]:
+    """Estimators that differ only in scale share one solution."""
+    if not isinstance(experiment.fit, Fit):
+        return experiment, 1.0
+    return replace(experiment, fit=replace(experiment.fit, scale=1.0)), experiment.fit.scale
+
+
+def _solve(
+    experiment: Experiment, X: Floats, beta: Floats, draws: tuple[Floats, ...]
+) -> tuple[Floats, float]:
+    signal, unobserved, noise = draws
+    share = experiment.observed_share
+    y = math.sqrt(share) * signal + math.sqrt(1 - share) * unobserved
+    y += math.sqrt(experiment.nu) * noise
+    fit: Callable[[Floats, Floats], Floats] = experiment.fit
+    if not (experiment.parts and isinstance(fit, Fit)):
+        return fit(X, y), 0.0
+    rows, _ = fit.design(X, y)
+    outside = beta - least_squares(rows, rows @ beta)
+    return fit(X, y), float(outside @ outside)

@@ -1,0 +1,137 @@
+"""A sampler with the same law as direct Monte Carlo, which never builds X.
+
+A batch's own solution has an overlap with the signal and a length across it, both from the
+Bartlett factor of a 2 by 2 Wishart block. Its direction across the signal is uniform, so only
+two projections on the earlier batches matter. Three quadratic forms (a, c, d) carry the state.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.estimators.batches import batch_edges, size_counts
+from batchrisk.numerics.estimators.fit import Fit
+from batchrisk.numerics.montecarlo.direct import generator
+from batchrisk.numerics.montecarlo.experiment import Experiment
+
+# Seeds go by block, so this number is part of the draws.
+BLOCK = 1000
+_DRAWS_AT_ONCE = 1 << 14
+
+Counts = NDArray[np.intp]
+
+
+def require_reducible(experiment: Experiment) -> Fit:
+    fit, n, p = experiment.fit, experiment.design.n, experiment.design.p
+    if not isinstance(fit, Fit) or fit != Fit(fit.levels[:1], scale=fit.scale):
+        raise ValueError(
+            "method='reduced' covers min-norm and one level of the BMN family; use method='direct'"
+        )
+    counts = size_counts(n, fit.levels[0] if fit.levels else 1)
+    if max(*counts, sum(counts.values())) >= p:
+        raise ValueError(
+            f"method='reduced' needs the number of batches ({sum(counts.values())}) and their "
+            f"sizes (up to {max(counts)}) below p = {p}; use method='direct'"
+        )
+    return fit
+
+
+def reduced_block(experiments: Sequence[Experiment], seed: int, trials: range) -> Floats:
+    """Risk and bias, indexed by experiment, quantity and trial."""
+    return np.stack([_risk_and_bias(experiment, seed, trials) for experiment in experiments])
+
+
+def bias_path_block(experiment: Experiment, seed: int, trials: range) -> Floats:
+    """Sums over trials of the bias, and of its square, after each batch."""
+    fit = require_reducible(experiment)
+    sizes = np.diff(batch_edges(experiment.design.n, fit.levels[0] if fit.levels else 1))
+    biases = (1 / (1 + a) for a, _, _ in _forms(experiment, sizes, seed, trials))
+    return np.array([(bias.sum(), bias @ bias) for bias in biases]).T
+
+
+def _risk_and_bias(experiment: Experiment, seed: int, trials: range) -> Floats:
+    fit, n = require_reducible(experiment), experiment.design.n
+    # Min-norm is also one batch of all rows, and the order of batches does not change the law.
+    counts = size_counts(n, fit.levels[0] if fit.levels else n)
+    *_, (a, c, d) = _forms(
+        experiment, np.repeat([*counts], [*counts.values()]), seed, trials, last=True
+    )
+    overlap = c / (1 + a)
+    squared_norm = d - c * overlap
+    risk = 1 - 2 * fit.scale * overlap + fit.scale**2 * squared_norm
+    share = experiment.observed_share
+    return np.stack([share * risk + (1 - share), 1 / (1 + a)])
+
+
+def _forms(
+    experiment: Experiment, sizes: Counts, seed: int, trials: range, last: bool = False
+) -> Iterator[tuple[Floats, Floats, Floats]]:
+    """(a, c, d) after each batch, or only after the `last`. The arrays are updated in place."""
+    rng = generator(seed, experiment.design, trials.start, stream=1)
+    p, share = experiment.design.p, experiment.observed_share
+    nu = (experiment.nu + (1 - share)) / share
+    a, c, d = np.zeros((3, len(trials)))
+    step = max(1, _DRAWS_AT_ONCE // len(trials))
+    for start in range(0, len(sizes), step):
+        run = sizes[start : start + step]
+        earlier = np.arange(start, start + len(run))
+        along, label = _batch_solutions(rng, run, p, nu, len(trials))
+        length, first, second = _directions(rng, earlier, p, len(trials))
+        along *= length
+        label *= length
+        for row, j in enumerate(earlier.tolist()):
+            dz, dy = along[row], label[row]
+            if j:
+                root = np.sqrt(d)
+                slope = c / root
+                dy -= first[row] * root
+                dz -= first[row] * slope + second[row] * np.sqrt(np.maximum(a - slope * slope, 0))
+            a += dz * dz
+            c += dz * dy
+            d += dy * dy
+            if not last or j == len(sizes) - 1:
+                yield a, c, d
+
+
+def _batch_solutions(
+    rng: np.random.Generator, sizes: Counts, p: int, nu: float, trials: int
+) -> tuple[Floats, Floats]:
+    """Each batch solution's overlap and squared norm, over its length across the signal."""
+    xi, noise_share = 1 / (1 + nu), nu / (1 + nu)
+    rho = np.sqrt(_chi2(rng, sizes, trials) / xi)
+    x1 = xi * rho + np.sqrt(noise_share) * rng.standard_normal(rho.shape)
+    x2 = np.sqrt(noise_share * _chi2(rng, sizes - 1, trials))
+    l1, l2 = np.sqrt(_chi2(rng, p - sizes + 1, trials)), np.sqrt(_chi2(rng, p - sizes, trials))
+    tilt = rng.standard_normal(rho.shape)
+    vx1, vy1 = x1 / l1, rho / l1
+    vx2, vy2 = (x2 - tilt * vx1) / l2, -tilt * vy1 / l2
+    shrink = 2 + vx1 * vx1 + vx2 * vx2
+    area = x2 * vy1 / l2
+    across = np.sqrt(vy1 * vy1 + vy2 * vy2 + shrink * area * area)
+    ratio = (vx1 * vy1 + vx2 * vy2) / across
+    return ratio, (ratio * ratio + 1) * across / (shrink - 1)
+
+
+def _directions(
+    rng: np.random.Generator, earlier: Counts, p: int, trials: int
+) -> tuple[Floats, Floats, Floats]:
+    """A random direction's length and two projections, over its part that is new."""
+    first, second = rng.standard_normal((2, len(earlier), trials))
+    first[earlier < 1], second[earlier < 2] = 0, 0
+    new = _chi2(rng, p - 1 - earlier, trials)
+    old = first * first + second * second + _chi2(rng, np.maximum(earlier - 2, 0), trials)
+    height = np.sqrt(new)
+    return np.sqrt(old / new + 1), first / height, second / height
+
+
+def _chi2(rng: np.random.Generator, degrees: Counts, trials: int) -> Floats:
+    """One row for each entry of `degrees`; zero degrees give zero."""
+    shape = (len(degrees), trials)
+    if (degrees != degrees[0]).any():
+        return 2 * rng.standard_gamma(degrees[:, None] / 2, shape)
+    # NumPy's gamma sampler is slow for shapes below 1.
+    if degrees[0] == 1:
+        return np.square(rng.standard_normal(shape))
+    return 2 * rng.standard_gamma(degrees[0] / 2, shape)

@@ -1,0 +1,1 @@
+"""Checks of the formulas against mpmath and against simulation."""

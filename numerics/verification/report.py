@@ -1,0 +1,85 @@
+"""The layers of `batchrisk verify`, each as a table of checks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from batchrisk.numerics.generated import FORMULAS
+from batchrisk.numerics.montecarlo.runner import Sampling
+from batchrisk.numerics.verification import simulation
+from batchrisk.numerics.verification.accuracy import CONDITION_MULTIPLE, TOLERANCE, check_accuracy
+from batchrisk.numerics.verification.cases import CASES
+from batchrisk.theory.catalogue import TOPICS
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Each check is a row of named values, with `ok` among them. `columns` are those printed."""
+
+    title: str
+    columns: tuple[str, ...]
+    checks: list[dict[str, object]]
+    note: str
+
+
+def accuracy_layer(how: Sampling) -> Layer:
+    checks: list[dict[str, object]] = []
+    for topic in TOPICS:
+        results = [
+            check_accuracy(record, FORMULAS[record.name], how.seed) for record in topic.records
+        ]
+        worst = max(results, key=lambda result: (not result.ok, result.excess))
+        checks.append(
+            {
+                "topic": topic.name,
+                "formulas": len(results),
+                "points": sum(result.points for result in results),
+                "worst": worst.formula,
+                "error_over_allowed": float(f"{worst.excess:.2g}"),
+                "at": worst.where,
+                "ok": worst.ok,
+            }
+        )
+    return Layer(
+        "Generated code against mpmath",
+        ("topic", "formulas", "points", "worst", "error_over_allowed"),
+        checks,
+        f"Allowed: a relative error of {TOLERANCE:g}, or {CONDITION_MULTIPLE} machine epsilons "
+        "times the condition number where that is more.",
+    )
+
+
+def simulation_layer(how: Sampling) -> Layer:
+    signs = {"equal": "=", "upper": ">=", "lower": "<="}
+    checks: list[dict[str, object]] = [
+        {
+            "formula": found.case.formula,
+            "claim": float(f"{found.claim:.4g}"),
+            "is": signs[found.case.relation],
+            "simulated": round(found.measured.value, 4),
+            "stderr": round(found.measured.stderr, 4),
+            "sees": f"{found.measured.detectable(found.critical):.1%}",
+            "verdict": found.verdict,
+            "at": {
+                "estimator": found.case.estimator,
+                "gamma": found.case.gamma,
+                "xi": found.case.xi,
+            }
+            | {"n": found.case.n, **found.case.options, "trials": found.measured.trials},
+            "ok": found.verdict == "agrees",
+        }
+        for found in simulation.compare(CASES, how)
+    ]
+    return Layer(
+        "Risk formulas against direct Monte Carlo",
+        ("formula", "claim", "is", "simulated", "stderr", "sees"),
+        checks,
+        "Limits are extrapolated from two sizes. `sees` is the smallest error that would be caught "
+        "99 times in 100. Right formulas fail a run at most "
+        f"once in {1 / simulation.FALSE_ALARM:.0f}.",
+    )
+
+
+LAYERS: dict[str, Callable[[Sampling], Layer]] = {
+    "accuracy": accuracy_layer,
+    "simulation": simulation_layer,
+}
