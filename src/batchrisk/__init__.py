@@ -1,0 +1,60 @@
+"""Closed forms, LaTeX, optimal batch sizes and Monte Carlo for high-dimensional linear estimators.
+
+Names load on first use, so that a number never waits for SymPy, SciPy or Matplotlib.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from batchrisk._advice import BatchAdvice, batch_advice
+    from batchrisk._estimate import estimate
+    from batchrisk._figures import Plot, figure
+    from batchrisk._formula import Formula, formula, formulas
+    from batchrisk._optimal import OptimalBatchSize, optimal_batch_size
+    from batchrisk._risk import RiskReport, risk, risk_report
+    from batchrisk._simulate import Simulation, simulate
+
+__all__ = [
+    "BatchAdvice",
+    "Formula",
+    "OptimalBatchSize",
+    "Plot",
+    "RiskReport",
+    "Simulation",
+    "batch_advice",
+    "estimate",
+    "figure",
+    "formula",
+    "formulas",
+    "optimal_batch_size",
+    "risk",
+    "risk_report",
+    "simulate",
+]
+
+_NAMES_BY_MODULE = {
+    "_advice": ("BatchAdvice", "batch_advice"),
+    "_estimate": ("estimate",),
+    "_figures": ("Plot", "figure"),
+    "_formula": ("Formula", "formula", "formulas"),
+    "_optimal": ("OptimalBatchSize", "optimal_batch_size"),
+    "_risk": ("RiskReport", "risk", "risk_report"),
+    "_simulate": ("Simulation", "simulate"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("batchrisk")
+    if name == "symbols":
+        return import_module(f"batchrisk.{name}")
+    for module, names in _NAMES_BY_MODULE.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f"batchrisk.{module}"), name)
+            return globals()[name]
+    raise AttributeError(f"module 'batchrisk' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "symbols"]

@@ -1,0 +1,6 @@
+"""`python -m batchrisk`."""
+
+from batchrisk._cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,206 @@
+"""`batch_advice`: the optimal batch size with what a person needs to act on it."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from batchrisk._display import Table, Tabulated, cell, setting
+from batchrisk._optimal import batch_estimator, search_space
+from batchrisk.numerics.compiled import Floats, exceeds
+from batchrisk.numerics.finite_optimal import curve_for, finite_optimum
+from batchrisk.numerics.finite_risk import finite_risk
+from batchrisk.numerics.generated import FORMULAS
+from batchrisk.numerics.limit_risk import Risks, limit_risk
+from batchrisk.numerics.optimal import minimise, nearly_best, objective_for
+from batchrisk.numerics.points import Points, evaluate, with_values
+from batchrisk.theory.status import status_label
+
+_NEAR = 1.01
+
+
+@dataclass(frozen=True)
+class BatchAdvice(Tabulated):
+    """The best batch size beside its alternatives.
+
+    `risk`, `risk_real` and `risk_near` are values of what was minimised: the bound, under `bound`.
+    `b_near` is the smallest b within 1% of the best. `b_exact` and `b_bound` are the picks of the
+    exact limit and of the paper's bound; `risk_exact` and `risk_at_b_bound` are the true risks
+    there, and `bound_value` is the bound. The baselines follow, with `ridge_risk` always in the
+    limit. At a finite n, `dips` has (b, risk) of each dip and `uncovered` the runs of b left out.
+    """
+
+    estimator: str
+    bound: str | None
+    gamma: float
+    snr: float
+    xi: float
+    b: float
+    risk: float
+    b_real: float
+    risk_real: float
+    b_near: int
+    risk_near: float
+    formula: str
+    status: str
+    min_norm_risk: float
+    subsampled_b: int
+    subsampled_risk: float
+    ridge_risk: float
+    zero_risk: float
+    b_exact: float | None = None
+    risk_exact: float | None = None
+    b_bound: float | None = None
+    bound_value: float | None = None
+    risk_at_b_bound: float | None = None
+    n: int | None = None
+    p: int | None = None
+    dips: tuple[tuple[int, float], ...] = ()
+    uncovered: tuple[tuple[int, int], ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def _table(self) -> Table:
+        kind = "upper bound" if self.bound else ""
+        rows: list[tuple[object, ...]] = [
+            ("best whole b", self.b, self.risk, kind),
+            ("best fractional b", self.b_real, self.risk_real, kind),
+            ("smallest b within 1%", self.b_near, self.risk_near, kind),
+            *(("the other dip", b, risk, "") for b, risk in self.dips if b != self.b),
+        ]
+        if self.bound:
+            rows.append(("best whole b", self.b, self.risk_at_b_bound, "exact"))
+            rows.append(("the exact risk's pick", self.b_exact, self.risk_exact, "exact"))
+        elif self.b_bound is not None:
+            remark = f"the bound there is {cell(self.bound_value)}"
+            rows.append(("the paper's bound picks", self.b_bound, self.risk_at_b_bound, remark))
+        rows += [
+            ("min-norm", 1, self.min_norm_risk, ""),
+            ("sending one row in b", self.subsampled_b, self.subsampled_risk, ""),
+            ("tuned ridge", None, self.ridge_risk, "in the limit" if self.n else ""),
+            ("the zero estimate", None, self.zero_risk, ""),
+        ]
+        where = setting(n=self.n, p=self.p, gamma=self.gamma, snr=self.snr, xi=self.xi)
+        origin = f"Formula: {self.formula}, {status_label(self.status)}."
+        if not self.bound and self.b_bound is not None:
+            origin += f" The paper's bound is {status_label('published')}."
+        return Table(
+            f"Best batch size for {self.estimator} at {where}: b = {cell(self.b)}",
+            rows,
+            header=("", "b", "risk", ""),
+            notes=(*self.notes, origin),
+        )
+
+
+def batch_advice(
+    *,
+    gamma: float | None = None,
+    n: int | None = None,
+    p: int | None = None,
+    snr: float | None = None,
+    snr_db: float | None = None,
+    xi: float | None = None,
+    estimator: str = "bmn",
+    bound: str | None = None,
+    min_b: float | None = None,
+    max_b: float | None = None,
+) -> BatchAdvice:
+    """What `batchrisk optimal-b` prints, for one problem. See `optimal_batch_size`."""
+    shape, point = search_space(gamma, n, p, snr, snr_db, xi, min_b, max_b)
+    if shape:
+        raise ValueError("batch_advice takes one problem; optimal_batch_size takes arrays")
+    name = batch_estimator(estimator, bound, finite="n" in point)
+    advice = _at_finite_size(name, point) if "n" in point else _in_the_limit(name, bound, point)
+    return replace(advice, notes=_notes(advice))
+
+
+def _in_the_limit(name: str, bound: str | None, point: Points) -> BatchAdvice:
+    objective = objective_for(name, bound)
+    best = minimise(objective, point)
+    near = nearly_best(objective, point, best[0], _NEAR * best[1])
+    b_near, risk_near = near.item(), objective.at(point, near).item()
+    advice = _with_baselines(name, bound, point, (*best.ravel().tolist(), b_near, risk_near))
+    b_exact, risk_exact = minimise(objective_for(name, None), point)[:2]
+    advice = replace(advice, b_exact=_size(b_exact.item()), risk_exact=risk_exact.item())
+    if name == "tuned-bmn" or not exceeds(point["gamma"] * np.floor(point["max_b"]), 1):
+        return advice
+    b_bound, value = minimise(objective_for(name, "upper"), point)[:2]
+    return replace(
+        advice,
+        b_bound=_size(b_bound.item()),
+        bound_value=value.item(),
+        risk_at_b_bound=_risk(name, point, b_bound).values.item(),
+    )
+
+
+def _at_finite_size(name: str, point: Points) -> BatchAdvice:
+    curve = curve_for(name, point)
+    best = finite_optimum(name, point, curve)
+    advice = _with_baselines(name, None, point, (*best, *curve.first_within(_NEAR * best[1])))
+    dips = () if name == "averaging" else curve.dips()
+    return replace(advice, n=curve.n, p=int(point["p"][0]), dips=dips, uncovered=curve.uncovered())
+
+
+def _with_baselines(
+    name: str, bound: str | None, point: Points, found: tuple[float, ...]
+) -> BatchAdvice:
+    b, risk, b_real, risk_real, b_near, risk_near = map(float, found)
+    usable_b = b if math.isfinite(b) else b_near
+    formula = FORMULAS[_risk(name, point, b, bound).formulas[0]]
+    return BatchAdvice(
+        estimator=name,
+        bound=bound and "upper",
+        gamma=point["gamma"].item(),
+        snr=point["snr"].item(),
+        xi=point["xi"].item(),
+        b=_size(b),
+        risk=risk,
+        b_real=b_real,
+        risk_real=risk_real,
+        b_near=int(b_near),
+        risk_near=risk_near,
+        formula=formula.name,
+        status=formula.status,
+        min_norm_risk=_risk("min-norm", point, 1).values.item(),
+        subsampled_b=int(usable_b),
+        subsampled_risk=_risk("subsampled", point, usable_b).values.item(),
+        ridge_risk=limit_risk("ridge", with_values(point, b=1)).values.item(),
+        zero_risk=evaluate("zero_risk", point).item(),
+    )
+
+
+def _risk(name: str, point: Points, b: Floats | float, bound: str | None = None) -> Risks:
+    point = with_values(point, b=b)
+    return finite_risk(name, point) if "n" in point else limit_risk(name, point, bound)
+
+
+def _size(b: float) -> float:
+    return int(b) if math.isfinite(b) else b
+
+
+def _notes(advice: BatchAdvice) -> tuple[str, ...]:
+    notes = []
+    actual = advice.risk_at_b_bound if advice.bound else advice.risk
+    assert actual is not None
+    if not exceeds(advice.zero_risk, actual) and (advice.estimator == "bmn" or actual > 1):
+        verdict = "worse than" if exceeds(actual, advice.zero_risk) else "no better than"
+        notes.append(
+            f"Even at this b, {advice.estimator} is {verdict} predicting zero. "
+            "Shrink it (estimator tuned-bmn), or use ridge."
+        )
+    if advice.b == math.inf:
+        notes.append(
+            f"The risk keeps falling as b grows, so take b = {advice.b_near}, which is within "
+            "1% of the best. The limit needs b far below n and p: give n for the best b at "
+            "your size."
+        )
+    elif advice.b == 1 and advice.estimator == "bmn":
+        notes.append("Whole batches do not help here: b = 1 is plain min-norm.")
+    if advice.bound and advice.b_exact != advice.b:
+        notes.append("The exact risk picks another b than the paper's bound does.")
+    if advice.uncovered:
+        runs = (str(a) if a == z else f"{a} to {z}" for a, z in advice.uncovered)
+        notes.append(
+            f"Left out, because no formula covers them: b = {', '.join(runs)}. "
+            "The best b may be among them; use simulate there."
+        )
+    return tuple(notes)

@@ -1,0 +1,49 @@
+"""The command line. Commands import what they need when they run, to keep start-up short."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from batchrisk._cli import figures, numbers, simulation, symbolic, verify
+
+_BAD_INPUT, _INTERRUPTED = 2, 130
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="batchrisk")
+def cli() -> None:
+    """Closed forms, optimal batch sizes and Monte Carlo for high-dimensional linear estimators.
+
+    Start with: batchrisk optimal-b --gamma 1.5 --snr 4
+    """
+
+
+for _module in (numbers, symbolic, simulation, verify, figures):
+    for _command in _module.COMMANDS:
+        cli.add_command(_command)
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Exit with 0, 1 for a failed check, or 2 and one line for bad input."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", UserWarning)
+        warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
+        try:
+            sys.exit(cli.main(arguments, prog_name="batchrisk", standalone_mode=False) or 0)
+        except click.exceptions.NoArgsIsHelpError as error:
+            click.echo(error.format_message())
+            sys.exit(0)
+        except click.ClickException as error:
+            _fail(error.format_message(), _BAD_INPUT)
+        except (ValueError, OSError, ModuleNotFoundError) as error:
+            _fail(str(error), _BAD_INPUT)
+        except click.Abort:
+            _fail("interrupted", _INTERRUPTED)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    click.echo(f"Error: {' '.join(message.split())}", err=True)
+    sys.exit(status)

@@ -1,0 +1,70 @@
+"""`figure`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import batchrisk as br
+from batchrisk._cli import options
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("--all", "everything", is_flag=True, help="Every figure, into the folder of -o.")
+@options.number("--gamma", help="Features per sample, p/n.", many=True)
+@options.noise(many=True)
+@options.batch(many=True)
+@click.option("--n", type=int, help="Samples in each simulated data set.")
+@click.option("--trials", type=int, help="Data sets for each simulated point.")
+@options.seed
+@options.jobs(default=-1)
+@click.option("-o", "--output", type=click.Path(path_type=Path), help="A .pdf, .svg or .png file.")
+@click.option(
+    "--format",
+    "suffix",
+    type=click.Choice(["pdf", "svg", "png"]),
+    default="pdf",
+    show_default=True,
+    help="The kind of file, where -o does not name one.",
+)
+def figure(
+    name: str | None, everything: bool, output: Path | None, suffix: str, **given: Any
+) -> None:
+    """Draw a figure, and write its numbers beside it as CSV.
+
+    Without NAME, list the figures and the parameters that each takes.
+    """
+    from batchrisk._figures.catalogue import RECIPES
+    from batchrisk.numerics.figures.saving import numbers_path
+    from batchrisk.numerics.names import match_name
+
+    if name is not None and everything:
+        raise ValueError("give a figure's name or --all, not both")
+    if name is None and not everything:
+        for key, recipe in RECIPES.items():
+            defaults = ", ".join(f"{option} = {value}" for option, value in recipe.defaults.items())
+            click.echo(f"{key}: {recipe.caption}\n    {defaults or 'no parameters'}")
+        return
+    if everything and output is not None:
+        output.mkdir(parents=True, exist_ok=True)
+    for key in RECIPES if everything else [match_name("figure", name, RECIPES)]:
+        path = output or Path()
+        if path.is_dir():
+            path /= f"figure{key}.{suffix}" if key.isdigit() else f"{key}.{suffix}"
+        numbers_path(path)
+        own = {
+            option: value
+            for option, value in given.items()
+            if not everything or _takes(RECIPES[key].defaults, option)
+        }
+        numbers = br.figure(key, **own).save(path)
+        click.echo(f"Wrote {path} and {numbers}")
+
+
+def _takes(defaults: Any, option: str) -> bool:
+    """With --all, each figure gets those of the options that it uses."""
+    return option in ("seed", "jobs") or ("xi" if option.startswith("snr") else option) in defaults
+
+
+COMMANDS = (figure,)

@@ -1,0 +1,76 @@
+"""Options that several commands share. They carry the Python names."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def number_list(text: str) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a list of numbers such as 1,2.5,4") from None
+
+
+def number(*names: str, help: str, many: bool = False) -> Callable[[Command], Command]:
+    """One number or, with `many`, a comma-separated list."""
+    if many:
+        return click.option(*names, type=number_list, metavar="LIST", help=help)
+    return click.option(*names, type=float, metavar="NUMBER", help=help)
+
+
+def size(many: bool = False) -> Callable[[Command], Command]:
+    return together(
+        number("--gamma", help="Features per sample, p/n.", many=many),
+        number("--n", help="Number of samples.", many=many),
+        number("--p", help="Number of features, instead of --gamma.", many=many),
+    )
+
+
+def noise(many: bool = False) -> Callable[[Command], Command]:
+    return together(
+        number("--snr", help="Signal power over noise power; inf is noiseless.", many=many),
+        number("--snr-db", help="The SNR in decibels, instead of --snr.", many=many),
+        number("--xi", help="SNR/(1 + SNR), instead of --snr.", many=many),
+    )
+
+
+def batch(many: bool = False) -> Callable[[Command], Command]:
+    return number("-b", "--b", help="Batch size; it may be fractional or inf.", many=many)
+
+
+def _workers(text: str) -> float | str:
+    return text if text == "best" else float(click.FLOAT(text))
+
+
+estimator_options = together(
+    batch(),
+    number("--levels", help="Batch sizes for iterated BMN, such as 2,3.", many=True),
+    number("--penalty", help="Ridge penalty; without it, the best one."),
+    click.option("--workers", type=_workers, metavar="M|best", help="Workers to average."),
+    number("--observed-share", help="Share of the signal's energy that the features carry."),
+)
+
+seed = click.option("--seed", default=0, show_default=True, help="Seed of the random draws.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print strict JSON instead.")
+
+
+def jobs(default: int = 1) -> Callable[[Command], Command]:
+    return click.option(
+        "--jobs", default=default, show_default=True, help="Processes; -1 is every core."
+    )

@@ -1,0 +1,49 @@
+"""`estimate`."""
+
+from collections.abc import Sequence
+
+from numpy.typing import ArrayLike
+
+from batchrisk.numerics import inputs
+from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.data import checked_data, fit_data
+from batchrisk.numerics.options import choose
+from batchrisk.numerics.settings import fit_for, needs_noise
+
+
+def estimate(
+    estimator: str,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    b: float | None = None,
+    levels: Sequence[float] | None = None,
+    penalty: float | None = None,
+    workers: int | str | None = None,
+    snr: float | None = None,
+    snr_db: float | None = None,
+    xi: float | None = None,
+) -> Floats:
+    """The estimator's coefficients on this data, with no intercept.
+
+    The options are those of `risk`. A noise level is needed exactly when theory has to choose a
+    setting: the scale of sbmn and tuned-bmn, or a penalty, row count or worker count left open.
+
+    >>> estimate("bmn", [[1, 0, 0], [0, 2, 0]], [1, 4], b=2).round(12).tolist()
+    [1.0, 2.0, 0.0]
+    """
+    choice = choose(estimator, b=b, levels=levels, penalty=penalty, workers=workers)
+    data = checked_data(X, y)
+    arrays = inputs.size(None, *data.X.shape) | choice.values
+    has_noise = any(level is not None for level in (snr, snr_db, xi))
+    if has_noise and not needs_noise(choice):
+        raise ValueError(f"{choice.name} with these options does not use snr, snr_db or xi")
+    if needs_noise(choice):
+        if not has_noise:
+            other = {"ridge": "penalty, or ", "subsampled": "b, or "}.get(choice.name, "")
+            raise ValueError(f"{choice.name} needs {other}one of snr, snr_db and xi")
+        arrays |= inputs.noise_level(snr, snr_db, xi)
+    shape, point = inputs.flatten(arrays)
+    if shape:
+        raise ValueError("estimate takes one number for each option, not an array")
+    return fit_data(fit_for(choice, point), data)

@@ -1,0 +1,103 @@
+"""How a figure is declared, and the pieces that figures share."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from batchrisk._simulate import simulate
+from batchrisk._types import Argument
+from batchrisk.numerics import inputs
+from batchrisk.numerics.figures.panels import Panel, Series
+from batchrisk.numerics.sampling import sampling, trial_count
+
+Item = TypeVar("Item")
+
+GAMMA, XI, BATCH, RISK = r"$\gamma = p/n$", r"$\xi$", "batch size $b$", "risk"
+TITLES = {"bmn": "BMN", "sbmn": "SBMN", "tuned-bmn": "tuned BMN"}
+
+_MOST_VALUES = 8
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A figure's parameters. Those that it does not hold fixed are empty."""
+
+    gamma: tuple[float, ...] = ()
+    xi: tuple[float, ...] = ()
+    b: tuple[float, ...] = ()
+    n: int = 0
+    trials: int = 0
+    how: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    caption: str
+    panels: Callable[[Settings], Iterable[Panel]]
+    defaults: Mapping[str, Any]
+
+
+def settle(
+    name: str,
+    recipe: Recipe,
+    given: Mapping[str, Any],
+    noise: tuple[Argument, Argument, Argument],
+    seed: int,
+    jobs: int,
+    progress: bool | None,
+) -> Settings:
+    values = {key: value for key, value in given.items() if value is not None}
+    if any(level is not None for level in noise):
+        values["xi"] = inputs.noise_level(*noise)["xi"]
+    if unused := [key for key in values if key not in recipe.defaults]:
+        takes = ", ".join(recipe.defaults) or "no parameters"
+        raise ValueError(f"figure {name} does not use {', '.join(unused)}; it takes {takes}")
+    values = {**recipe.defaults, **values}
+    for key in values.keys() & {"gamma", "xi", "b"}:
+        values[key] = tuple(inputs.checked(key, values[key]).ravel().tolist())
+        if not 1 <= len(values[key]) <= _MOST_VALUES:
+            raise ValueError(f"a figure takes 1 to {_MOST_VALUES} values of {key}")
+    if "n" in values:
+        values["n"] = inputs.whole_number("n", values["n"], at_least=20)
+        values["trials"] = trial_count(values["trials"])
+    sampling(seed, jobs=jobs)
+    return Settings(**values, how={"seed": seed, "jobs": jobs, "progress": progress})
+
+
+def simulated(
+    label: str,
+    x: ArrayLike,
+    estimator: str,
+    settings: Settings,
+    colour: str | float | None = None,
+    **arguments: Any,
+) -> Series:
+    """Direct Monte Carlo, without the points whose error bar would mislead."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "the (mean risk is|risk has) infinite")
+        run = simulate(estimator, n=settings.n, trials=settings.trials, **settings.how, **arguments)
+    mean = np.where(run.reliable, run.mean, np.nan)
+    return Series(label, x, mean, estimator if colour is None else colour, "points", run.stderr)
+
+
+def ramp(values: Sequence[Item]) -> Iterator[tuple[float, Item]]:
+    """Each value with its position on the colour ramp."""
+    return zip(np.linspace(0, 1, len(values)).tolist(), values, strict=True)
+
+
+def level(label: str, x: ArrayLike, value: float, colour: str) -> Series:
+    ends = [np.min(x), np.max(x)]
+    return Series(label, ends, [value, value], colour, "dotted")
+
+
+def stated(settings: Settings | None = None, **values: float) -> str:
+    """Parameter values for a title, with the simulation's size if there is one."""
+    symbols = {"gamma": r"\gamma", "xi": r"\xi"}
+    parts = [rf"${symbols.get(name, name)} = {value:.4g}$" for name, value in values.items()]
+    if settings is not None:
+        parts += [f"$n = {settings.n}$", f"{settings.trials} trials"]
+    return ", ".join(parts)

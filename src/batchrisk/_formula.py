@@ -1,0 +1,152 @@
+"""`Formula`, `formula` and `formulas`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from types import MappingProxyType
+from typing import Any
+
+import mpmath
+import sympy as sp
+
+from batchrisk._display import Table
+from batchrisk._types import Numbers
+from batchrisk.derivations.render.document import escape, standalone
+from batchrisk.derivations.render.latex import domain_latex, record_latex
+from batchrisk.derivations.render.renaming import checked_names
+from batchrisk.derivations.render.sheet import sheet
+from batchrisk.derivations.render.text import domain_text, record_text
+from batchrisk.numerics import inputs
+from batchrisk.numerics.compiled import Compiled
+from batchrisk.numerics.generated import FORMULAS
+from batchrisk.numerics.names import match_name
+from batchrisk.numerics.points import evaluate, require
+from batchrisk.numerics.precise import MAX_DIGITS, exact_noise, exact_number, precise
+from batchrisk.theory.catalogue import RECORDS
+from batchrisk.theory.parameters import PARAMETERS
+from batchrisk.theory.record import Record
+from batchrisk.theory.status import status_label
+
+_NOISE = ("xi", "snr")
+
+
+@dataclass(frozen=True, repr=False)
+class Formula:
+    """One result in one regime: a SymPy expression, with its numeric function.
+
+    Call it with its `parameters` by keyword, and the noise as one of `snr`, `snr_db` and `xi`.
+    """
+
+    _record: Record
+    _compiled: Compiled = field(compare=False)
+
+    @property
+    def name(self) -> str:
+        return self._record.name
+
+    @property
+    def title(self) -> str:
+        return self._record.title
+
+    @property
+    def expr(self) -> sp.Expr:
+        """Plain SymPy, in the symbols of `batchrisk.symbols`."""
+        return self._record.expr
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return self._record.parameters
+
+    @property
+    def domain(self) -> str:
+        return domain_text(self._record)
+
+    @property
+    def status(self) -> str:
+        """One of "published" (and then reconstructed), "classical", "derived", "approximate"."""
+        return self._record.source.status
+
+    @property
+    def source(self) -> str:
+        return self._record.source.citation
+
+    def latex(self, *, names: Mapping[str, str] | None = None) -> str:
+        r"""An equation for display mode. `names` renames symbols, as in `{"gamma": r"\delta"}`."""
+        return record_latex(self._record, checked_names(names))
+
+    def __call__(self, **arguments: Any) -> Numbers:
+        given = self._complete(arguments)
+        arrays = {
+            name: inputs.checked(name, given[name], infinite=name == str(self._record.infinite))
+            for name in self.parameters
+            if name not in _NOISE
+        }
+        if self._has_noise:
+            arrays |= inputs.noise_level(*map(given.get, inputs.NOISE_ARGUMENTS))
+        shape, points = inputs.flatten(arrays)
+        require(self._compiled, points)
+        return inputs.restore(evaluate(self._compiled, points), shape)
+
+    def precise(self, digits: int = 50, **arguments: Any) -> mpmath.mpf:
+        """The value to `digits` digits. Give decimals as text: the float 1.7 is not exactly 1.7."""
+        if inputs.whole_number("digits", digits, at_least=1) > MAX_DIGITS:
+            raise ValueError(f"digits = {digits} is out of range: it must be at most {MAX_DIGITS}")
+        given = self._complete(arguments)
+        point = {
+            name: exact_number(name, given[name]) for name in self.parameters if name not in _NOISE
+        }
+        if self._has_noise:
+            point |= exact_noise(*inputs.the_noise_argument(given))
+        return precise(self._record, int(digits), point)
+
+    @property
+    def _has_noise(self) -> bool:
+        return any(name in _NOISE for name in self.parameters)
+
+    def _complete(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """The arguments with defaults filled in, if none is unknown or missing."""
+        own = [name for name in self.parameters if name not in _NOISE]
+        accepted = own + list(inputs.NOISE_ARGUMENTS) * self._has_noise
+        if unused := [name for name in arguments if name not in accepted]:
+            takes = ", ".join(accepted) or "no arguments"
+            raise ValueError(f"{self.name} does not use {', '.join(unused)}; it takes {takes}")
+        given = {name: PARAMETERS[name].default for name in own} | arguments
+        if missing := [name for name in own if given[name] is None]:
+            raise ValueError(f"{self.name} needs {', '.join(missing)}")
+        return given
+
+    def __repr__(self) -> str:
+        return f"<Formula {self.name}({', '.join(self.parameters)}), {status_label(self.status)}>"
+
+    def __str__(self) -> str:
+        notes = [
+            f"For {self.domain}.",
+            f"Status: {status_label(self.status)}. Source: {self.source}.",
+        ]
+        return Table(f"{self.title}\n\n{record_text(self._record)}", [], notes=notes).text()
+
+    def _repr_latex_(self) -> str:
+        domain = r",\ ".join(
+            [*domain_latex(self._record), rf"\text{{{escape(status_label(self.status))}}}"]
+        )
+        return rf"$$\begin{{gathered}}{self.latex()}\\ \scriptstyle {domain}\end{{gathered}}$$"
+
+
+@cache
+def formulas() -> Mapping[str, Formula]:
+    """Every formula, by name."""
+    return MappingProxyType({name: Formula(RECORDS[name], FORMULAS[name]) for name in RECORDS})
+
+
+def formula(name: str) -> Formula:
+    """The formula of this name.
+
+    >>> formula("bmn_risk")(gamma=2, snr=4)
+    0.75
+    """
+    return formulas()[match_name("formula", name, formulas())]
+
+
+def formula_sheet(chosen: list[Formula], whole_document: bool, names: Mapping[str, str]) -> str:
+    body = sheet([entry._record for entry in chosen], checked_names(names))
+    return standalone("batchrisk: formulas", body) if whole_document else body

@@ -1,0 +1,96 @@
+"""`optimal_batch_size`."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from batchrisk._display import Table, Tabulated
+from batchrisk._types import Argument, Numbers
+from batchrisk.numerics import inputs
+from batchrisk.numerics.finite_optimal import curve_for, finite_optimum
+from batchrisk.numerics.names import match_name
+from batchrisk.numerics.optimal import minimise, objective_for
+from batchrisk.numerics.options import BMN_FAMILY, ESTIMATORS
+from batchrisk.numerics.points import Points, each
+
+
+@dataclass(frozen=True)
+class OptimalBatchSize(Tabulated):
+    """The best whole b (or inf) and the best fractional b, each with the value minimised."""
+
+    b: Numbers
+    risk: Numbers
+    b_real: Numbers
+    risk_real: Numbers
+
+    def _table(self) -> Table:
+        rows = [("whole", self.b, self.risk), ("fractional", self.b_real, self.risk_real)]
+        return Table("Optimal batch size", rows, header=("", "b", "risk"))
+
+
+def optimal_batch_size(
+    *,
+    gamma: Argument = None,
+    n: Argument = None,
+    p: Argument = None,
+    snr: Argument = None,
+    snr_db: Argument = None,
+    xi: Argument = None,
+    estimator: str = "bmn",
+    bound: str | None = None,
+    min_b: Argument = None,
+    max_b: Argument = None,
+) -> OptimalBatchSize:
+    """The b within `min_b` and `max_b` that minimises the risk. Ties go to the smaller b.
+
+    With `bound="upper"` the paper's bound is minimised instead, over gamma*b > 1. With `n`, the
+    finite-size risk is, and `estimator` may also be "averaging". `batch_advice` says more.
+
+    >>> optimal_batch_size(gamma=1.5, snr=4).b
+    3
+    """
+    shape, points = search_space(gamma, n, p, snr, snr_db, xi, min_b, max_b)
+    name = batch_estimator(estimator, bound, finite="n" in points)
+    if "n" in points:
+        optima = [finite_optimum(name, point, curve_for(name, point)) for point in each(points)]
+        best = np.array(optima, dtype=np.float64).reshape(-1, 4).T
+    else:
+        best = minimise(objective_for(name, bound), points)
+    return OptimalBatchSize(
+        inputs.restore_count(best[0], shape), *(inputs.restore(row, shape) for row in best[1:])
+    )
+
+
+def search_space(
+    gamma: Argument,
+    n: Argument,
+    p: Argument,
+    snr: Argument,
+    snr_db: Argument,
+    xi: Argument,
+    min_b: Argument,
+    max_b: Argument,
+) -> tuple[tuple[int, ...], Points]:
+    limits = {
+        "min_b": inputs.checked("min_b", 1 if min_b is None else min_b, like="b"),
+        "max_b": inputs.checked(
+            "max_b", math.inf if max_b is None else max_b, like="b", infinite=True
+        ),
+    }
+    return inputs.flatten(inputs.size(gamma, n, p) | inputs.noise_level(snr, snr_db, xi) | limits)
+
+
+def batch_estimator(estimator: object, bound: str | None, finite: bool) -> str:
+    name = match_name("estimator", estimator, ESTIMATORS)
+    if finite and bound is not None:
+        raise ValueError("bounds exist only in the limit: give gamma alone, without n and p")
+    if name == "averaging" and not finite:
+        raise ValueError(
+            "averaging has a best b only at a finite n; in the limit, ask risk for workers='best'"
+        )
+    if name not in (*BMN_FAMILY, "averaging"):
+        raise ValueError(
+            f"b can be optimised for {', '.join(BMN_FAMILY)} and averaging, not {name}"
+        )
+    return name

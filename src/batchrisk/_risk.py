@@ -1,0 +1,140 @@
+"""`risk` and `risk_report`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from batchrisk._display import Table, Tabulated
+from batchrisk._types import Argument, Numbers
+from batchrisk.numerics import inputs
+from batchrisk.numerics.finite_risk import finite_parts
+from batchrisk.numerics.generated import FORMULAS
+from batchrisk.numerics.limit_risk import limit_parts
+from batchrisk.numerics.options import BMN_FAMILY, Choice, choose
+from batchrisk.numerics.points import Points
+from batchrisk.numerics.risk import risks_of
+from batchrisk.theory.status import status_label
+
+
+@dataclass(frozen=True)
+class RiskReport(Tabulated):
+    """A risk, its parts where they are known, and the formula that gave it.
+
+    `penalty` and `workers` are set when the best one was chosen.
+    """
+
+    estimator: str
+    risk: Numbers
+    bias: Numbers | None
+    noise: Numbers | None
+    formula: Numbers
+    status: Numbers
+    source: Numbers
+    penalty: Numbers | None = None
+    workers: Numbers | None = None
+
+    def _table(self) -> Table:
+        rows = {
+            "risk": self.risk,
+            "bias": self.bias,
+            "excess noise": self.noise,
+            "best penalty": self.penalty,
+            "best workers": self.workers,
+            "formula": self.formula,
+            "status": ", ".join(map(status_label, _distinct(self.status))),
+        }
+        return Table(
+            f"Risk of {self.estimator} (the zero estimate has risk 1)",
+            [row for row in rows.items() if row[1] is not None],
+            notes=[f"Source: {source}." for source in _distinct(self.source)],
+        )
+
+
+def risk(
+    estimator: str,
+    *,
+    gamma: Argument = None,
+    n: Argument = None,
+    p: Argument = None,
+    snr: Argument = None,
+    snr_db: Argument = None,
+    xi: Argument = None,
+    b: Argument = None,
+    levels: Sequence[float] | None = None,
+    penalty: Argument = None,
+    workers: Argument = None,
+    observed_share: Argument = None,
+    bound: str | None = None,
+) -> Numbers:
+    """The risk `E|estimate - beta|^2 / |beta|^2`: in the limit, or at a finite `n`.
+
+    `b` defaults to 1, and may be fractional or infinite. `levels` iterates BMN. Without `penalty`,
+    ridge takes its best one; without `b`, subsampled keeps the best number of rows; and
+    `workers="best"` searches. `observed_share` is the part of the signal's energy that the features
+    carry. `bound="upper"` or `"lower"` gives the paper's bound instead of the exact risk.
+
+    >>> round(risk("bmn", gamma=2, snr=4, b=2), 6)
+    0.722222
+    """
+    choice = choose(estimator, b=b, levels=levels, penalty=penalty, workers=workers)
+    shape, points = problem(choice, gamma, n, p, snr, snr_db, xi, observed_share)
+    return inputs.restore(risks_of(choice, points, bound).values, shape)
+
+
+def risk_report(
+    estimator: str,
+    *,
+    gamma: Argument = None,
+    n: Argument = None,
+    p: Argument = None,
+    snr: Argument = None,
+    snr_db: Argument = None,
+    xi: Argument = None,
+    b: Argument = None,
+    levels: Sequence[float] | None = None,
+    penalty: Argument = None,
+    workers: Argument = None,
+    observed_share: Argument = None,
+    bound: str | None = None,
+) -> RiskReport:
+    """`risk`, with its bias and excess noise, and the formula, status and source behind it."""
+    choice = choose(estimator, b=b, levels=levels, penalty=penalty, workers=workers)
+    shape, points = problem(choice, gamma, n, p, snr, snr_db, xi, observed_share)
+    risks = risks_of(choice, points, bound)
+    parts = None
+    if choice.name in ("min-norm", *BMN_FAMILY) and observed_share is None:
+        parts = finite_parts(risks, points) if "n" in points else limit_parts(risks, points)
+    bias, noise = (inputs.restore(part, shape) for part in parts) if parts else (None, None)
+    used = [FORMULAS[name] for name in risks.formulas.tolist()]
+    name, status, source = (
+        inputs.restore(np.array([getattr(formula, field) for formula in used], dtype=str), shape)
+        for field in ("name", "status", "source")
+    )
+    chosen = {
+        option: (inputs.restore_count if option == "workers" else inputs.restore)(values, shape)
+        for option, values in risks.chosen.items()
+    }
+    total = inputs.restore(risks.values, shape)
+    return RiskReport(choice.name, total, bias, noise, name, status, source, **chosen)
+
+
+def problem(
+    choice: Choice,
+    gamma: Argument,
+    n: Argument,
+    p: Argument,
+    snr: Argument,
+    snr_db: Argument,
+    xi: Argument,
+    observed_share: Argument = None,
+) -> tuple[tuple[int, ...], Points]:
+    """Size, noise and options, checked and broadcast together."""
+    arrays = inputs.size(gamma, n, p) | inputs.noise_level(snr, snr_db, xi) | choice.values
+    if observed_share is not None:
+        arrays["observed_share"] = inputs.checked("observed_share", observed_share)
+    return inputs.flatten(arrays)
+
+
+def _distinct(texts: Numbers) -> list[str]:
+    return list(dict.fromkeys(np.ravel(texts).tolist()))

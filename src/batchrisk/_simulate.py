@@ -1,0 +1,148 @@
+"""`simulate`."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from batchrisk._display import Table, Tabulated, cell, setting
+from batchrisk._risk import problem
+from batchrisk._types import Argument, Numbers
+from batchrisk.numerics import inputs
+from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.generated import FORMULAS
+from batchrisk.numerics.montecarlo.experiment import tail_warning
+from batchrisk.numerics.montecarlo.runner import require_feasible, sample
+from batchrisk.numerics.options import choose_or_wrap
+from batchrisk.numerics.points import each
+from batchrisk.numerics.risk import Prediction, predict
+from batchrisk.numerics.sampling import sampling, trial_count, warn_of_tails, watched
+from batchrisk.numerics.settings import experiment_for
+from batchrisk.theory.status import status_label
+
+
+@dataclass(frozen=True)
+class Simulation(Tabulated):
+    """The mean risk over the trials, its standard error, and each trial's risk (the last axis).
+
+    `theory` is the value of `formula`: the finite-size risk where one covers this size, else
+    `limit`. The bias and the excess noise are there when `parts=True`. `reliable` is False where
+    the risk has no finite mean or variance, and `warnings` then says why.
+    """
+
+    estimator: str
+    n: Numbers
+    p: Numbers
+    trials: int
+    seed: int
+    method: str
+    mean: Numbers
+    stderr: Numbers
+    theory: Numbers | None
+    formula: Numbers | None
+    limit: Numbers | None
+    bias: Numbers | None
+    bias_stderr: Numbers | None
+    noise: Numbers | None
+    noise_stderr: Numbers | None
+    reliable: Numbers
+    warnings: tuple[str, ...]
+    samples: Floats = field(repr=False, compare=False)
+
+    def _table(self) -> Table:
+        measured = {
+            "simulated risk": (self.mean, self.stderr),
+            "simulated bias": (self.bias, self.bias_stderr),
+            "simulated excess noise": (self.noise, self.noise_stderr),
+        }
+        rows = [
+            (label, mean, f"standard error {cell(stderr, digits=2)}")
+            for label, (mean, stderr) in measured.items()
+            if mean is not None
+        ]
+        if self.formula is not None:
+            used = (FORMULAS[name] for name in dict.fromkeys(np.ravel(self.formula).tolist()))
+            origin = "; ".join(f"{f.name}, {status_label(f.status)}" for f in used)
+            rows.append(("theory", self.theory, origin))
+        if self.limit is not None:
+            rows.append(("limit", self.limit, "as n and p grow"))
+        where = setting(n=self.n, p=self.p, trials=self.trials, seed=self.seed, method=self.method)
+        notes = [f"Warning: {warning}." for warning in self.warnings]
+        return Table(f"Simulation of {self.estimator} at {where}", rows, notes=notes)
+
+
+def simulate(
+    estimator: str | Callable[..., Any],
+    *,
+    n: Argument = None,
+    p: Argument = None,
+    gamma: Argument = None,
+    snr: Argument = None,
+    snr_db: Argument = None,
+    xi: Argument = None,
+    b: Argument = None,
+    levels: Sequence[float] | None = None,
+    penalty: Argument = None,
+    workers: Argument = None,
+    observed_share: Argument = None,
+    trials: int = 200,
+    seed: int = 0,
+    method: str = "direct",
+    parts: bool = False,
+    jobs: int = 1,
+    client: Any = None,
+    progress: bool | None = None,
+) -> Simulation:
+    """Draw X and y, run the estimator, and measure its risk.
+
+    The estimator is a name with the options of `risk`, or your own `fit(X, y, b, xi)`.
+    `method="reduced"` samples the same law without X. The samples depend on the seed, and not on
+    `jobs` (-1 for every core) or on a Dask `client`. `progress=None` shows a bar if one is seen.
+    """
+    choice = choose_or_wrap(estimator, b=b, levels=levels, penalty=penalty, workers=workers)
+    if n is None:
+        raise ValueError("a simulation needs a size: n with exactly one of p and gamma")
+    shape, points = problem(choice, gamma, n, p, snr, snr_db, xi, observed_share)
+    how, trials = sampling(seed, method, jobs, client), trial_count(trials)
+    experiments = [experiment_for(choice, point, parts) for point in each(points)]
+    require_feasible(experiments, trials, how)
+    warnings = warn_of_tails(experiments)
+    with watched(how, trials * len(experiments), progress) as how:
+        samples = sample(experiments, range(trials), how)
+
+    means, errors = samples.mean(axis=2), samples.std(axis=2, ddof=1) / math.sqrt(trials)
+    measured = [
+        inputs.restore(statistic[:, index], shape) if parts or index == 0 else None
+        for index in range(3)
+        for statistic in (means, errors)
+    ]
+    predictions = [Prediction() if choice.function else predict(choice, at) for at in each(points)]
+    expected = (
+        [getattr(prediction, name) for prediction in predictions]
+        for name in ("theory", "formula", "limit")
+    )
+    theory, formula, limit = (
+        None if None in values else inputs.restore(np.array(values), shape) for values in expected
+    )
+    return Simulation(
+        estimator=choice.name,
+        n=inputs.restore(points["n"].astype(np.int64), shape),
+        p=inputs.restore(points["p"].astype(np.int64), shape),
+        trials=trials,
+        seed=how.seed,
+        method=how.method,
+        mean=measured[0],
+        stderr=measured[1],
+        theory=theory,
+        formula=formula,
+        limit=limit,
+        bias=measured[2],
+        bias_stderr=measured[3],
+        noise=measured[4],
+        noise_stderr=measured[5],
+        reliable=inputs.restore(np.array([not tail_warning(e) for e in experiments]), shape),
+        warnings=warnings,
+        samples=samples[:, 0].reshape(*shape, trials),
+    )
