@@ -13,14 +13,14 @@ from batchrisk.numerics.points import Points
 
 BMN_FAMILY = ("bmn", "sbmn", "tuned-bmn")
 
-_OPTIONS = {
+OPTIONS = {
     "min-norm": (),
     **dict.fromkeys(BMN_FAMILY, ("b", "levels")),
     "ridge": ("b", "penalty"),
     "averaging": ("b", "workers"),
     "subsampled": ("b",),
 }
-ESTIMATORS = tuple(_OPTIONS)
+ESTIMATORS = tuple(OPTIONS)
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,8 @@ def choose(
     given = {option: value for option, value in given.items() if value is not None}
     if name == "min-norm" and b is not None and np.all(checked("b", b, infinite=True) == 1):
         del given["b"]  # The default, spelled out.
-    if unused := [option for option in given if option not in _OPTIONS[name]]:
-        takes = " and ".join(_OPTIONS[name]) or "no options"
+    if unused := [option for option in given if option not in OPTIONS[name]]:
+        takes = " and ".join(OPTIONS[name]) or "no options"
         raise ValueError(f"{name} does not use {' or '.join(unused)}; it takes {takes}")
     if "b" in given and (other := {"levels", "workers"} & given.keys()):
         raise ValueError(f"give b or {other.pop()}, not both")

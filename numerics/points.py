@@ -110,10 +110,20 @@ def _test(formula: Compiled, test: Callable[..., Mask], points: Points) -> Mask:
         return test(*(points[name] for name in formula.arguments))
 
 
+def _in_range(function: Callable[..., Value], arguments: list[Floats]) -> Value:
+    try:
+        with np.errstate(all="raise"):
+            return function(*arguments)
+    except FloatingPointError:
+        # An intermediate value left the doubles' range, which the platform may be able to widen.
+        with np.errstate(all="raise", under="ignore"):
+            wide = function(*(argument.astype(np.longdouble) for argument in arguments))
+            return np.asarray(wide).astype(np.float64)
+
+
 def _call(formula: Compiled, function: Callable[..., Value], points: Points) -> Floats:
     try:
-        with np.errstate(all="raise", under="ignore"):
-            values = function(*(points[name] for name in formula.arguments))
+        values = _in_range(function, [points[name] for name in formula.arguments])
     except FloatingPointError as error:
         if count(points) > 1:
             # Halve until one point is left, so that the message can name it.

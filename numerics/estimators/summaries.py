@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.compiled import Floats, Mask
 from batchrisk.numerics.estimators.batches import BatchSize, batch_edges
 from batchrisk.numerics.estimators.least_squares import EPS, rank_cutoff
 
@@ -15,7 +15,7 @@ Weights = Literal["min-norm", "equal", "signs"]
 # Up to here a batch's Gram matrix loses no more than about five digits.
 _GRAM_CONDITION_LIMIT = 1e5
 # Batches are handled in runs of about this many entries, which bounds every temporary copy.
-_RUN_ENTRIES = 1 << 16
+_RUN_ENTRIES = 1 << 18
 # Data is brought near unit size first, so a batch this small is zero beside the others.
 _NEGLIGIBLE = 1e-100
 
@@ -31,21 +31,12 @@ def summarise(
         return X, y
     rows, labels = np.empty((len(edges) - 1, X.shape[1])), np.empty(len(edges) - 1)
     for batches, X_run, y_run in _runs(X, y, edges):
-        if y_run.shape[1] == 1:
-            rows[batches], labels[batches] = X_run[:, 0], y_run[:, 0]
-            continue
-        # The direction of the weights does not depend on the size of the labels.
-        directions = _unit(y_run)
-        if weights == "min-norm":
-            a, combined = _solve_batches(X_run, directions, eps)
+        if isinstance(batches, slice):
+            labels[batches] = _summarise_run(X_run, y_run, eps, weights, out=rows[batches])
         else:
-            a = _LABEL_RULES[weights](directions)
-            combined = _combine(a, X_run)
-        if (zero := ~a.any(axis=1)).any():
-            a[zero], combined[zero] = 1, X_run[zero].sum(axis=1)
-        length = _length(a)
-        combined /= length[:, None]
-        rows[batches], labels[batches] = combined, np.vecdot(a, y_run) / length
+            scattered = np.empty((len(batches), X.shape[1]))
+            labels[batches] = _summarise_run(X_run, y_run, eps, weights, out=scattered)
+            rows[batches] = scattered
     return rows, labels
 
 
@@ -54,13 +45,34 @@ def mean_of_solutions(X: Floats, y: Floats, b: BatchSize, eps: float = EPS) -> F
     edges = batch_edges(len(y), b)
     total = np.zeros(X.shape[1])
     for _, X_run, y_run in _runs(X, y, edges):
-        total += _solve_batches(X_run, y_run, eps)[1].sum(axis=0)
+        a, delicate, solutions = _solve_batches(X_run, y_run, eps)
+        a[delicate] = 0
+        total += np.tensordot(a, X_run) + solutions.sum(axis=0)
     return total / (len(edges) - 1)
+
+
+def _summarise_run(X: Floats, y: Floats, eps: float, weights: Weights, out: Floats) -> Floats:
+    """Writes the summaries' rows to `out`, and returns their labels."""
+    if y.shape[1] == 1:
+        out[:] = X[:, 0]
+        return y[:, 0]
+    delicate, solutions = np.zeros(len(y), dtype=bool), out[:0]
+    if weights == "min-norm":
+        # The direction of the weights does not depend on the size of the labels.
+        a, delicate, solutions = _solve_batches(X, _unit(y), eps)
+    else:
+        a = _LABEL_RULES[weights](y)
+    zero = _length(a) == 0
+    a[zero] = 1
+    length = _length(a)[:, None]
+    np.matmul((a / length)[:, None, :], X, out=out[:, None, :])
+    out[delicate & ~zero] = (solutions / length[delicate])[~zero[delicate]]
+    return np.asarray(np.vecdot(a / length, y))
 
 
 def _runs(
     X: Floats, y: Floats, edges: NDArray[np.intp]
-) -> Iterator[tuple[NDArray[np.intp], Floats, Floats]]:
+) -> Iterator[tuple[NDArray[np.intp] | slice, Floats, Floats]]:
     """Stacks of equally long batches, each with the batches' numbers."""
     sizes = np.diff(edges)
     for size in np.unique(sizes).tolist():
@@ -70,31 +82,40 @@ def _runs(
             batches = same[start : start + step]
             if batches[-1] - batches[0] == len(batches) - 1:
                 span = slice(edges[batches[0]], edges[batches[-1] + 1])
-                yield batches, X[span].reshape(len(batches), size, -1), y[span].reshape(-1, size)
+                stack = X[span].reshape(len(batches), size, -1), y[span].reshape(-1, size)
+                yield slice(batches[0], batches[-1] + 1), *stack
             else:
                 rows = edges[batches, None] + np.arange(size)
                 yield batches, X[rows], y[rows]
 
 
-def _solve_batches(X: Floats, y: Floats, eps: float) -> tuple[Floats, Floats]:
-    """For each batch of a stack, `a = pinv(X X') y` and its min-norm solution `X' a`."""
+def _solve_batches(X: Floats, y: Floats, eps: float) -> tuple[Floats, Mask, Floats]:
+    """`a = pinv(X X') y` for each batch of a stack.
+
+    Also which batches are too ill-conditioned for `X' a`, and their solutions from the SVD.
+    """
     cutoff = rank_cutoff(X.shape, eps)
     wide = X.shape[1] <= X.shape[2]
-    gram = X @ X.mT if wide else X.mT @ X
+    gram = _gram(X if wide else X.mT)
     safe = np.linalg.cond(gram, 1) < min(_GRAM_CONDITION_LIMIT, 0.1 / cutoff**2)
     safe &= gram[:, 0, 0] > _NEGLIGIBLE**2
     gram[~safe] = np.eye(gram.shape[1])
     if wide:
         a = _solve(gram, y)
-        solutions = _combine(a, X)
     else:
-        solutions = _solve(gram, _combine(y, X))
-        a = _combine(_solve(gram, solutions), X.mT)
+        fitted = _solve(gram, _combine(y, X))
+        a = _combine(_solve(gram, fitted), X.mT)
         # Labels that the rows cannot explain at all need the SVD's test for zero.
-        safe &= _length(_combine(solutions, X.mT)) > _GRAM_CONDITION_LIMIT * cutoff * _length(y)
+        safe &= _length(_combine(fitted, X.mT)) > _GRAM_CONDITION_LIMIT * cutoff * _length(y)
+    solutions = np.empty((0, X.shape[2]))
     if not safe.all():
-        a[~safe], solutions[~safe] = _solve_by_svd(X[~safe], y[~safe], cutoff)
-    return a, solutions
+        a[~safe], solutions = _solve_by_svd(X[~safe], y[~safe], cutoff)
+    return a, ~safe, solutions
+
+
+def _gram(X: Floats) -> Floats:
+    # For a few rows, separate dot products are faster than BLAS's matrix product.
+    return np.asarray(np.vecdot(X[:, :, None], X[:, None]) if X.shape[1] <= 4 else X @ X.mT)
 
 
 def _solve_by_svd(X: Floats, y: Floats, cutoff: float) -> tuple[Floats, Floats]:

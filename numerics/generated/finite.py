@@ -12,7 +12,8 @@ def risk_from_forms(scale: Floats, feature_form: Floats, mixed_form: Floats, noi
     """Risk of the scaled min-norm solution on any summaries, from their quadratic forms."""
     one_minus_scale = 1 - scale
     miss = (1 + one_minus_scale * feature_form - scale * mixed_form) / (1 + feature_form)
-    spread = (feature_form + 2 * mixed_form + noise_form + (2 + feature_form) * (feature_form * noise_form - mixed_form**2)) / (1 + feature_form)**2
+    determinant = feature_form * noise_form - mixed_form**2
+    spread = (feature_form + 2 * mixed_form + noise_form + (2 + feature_form) * determinant) / (1 + feature_form)**2
     return miss**2 + scale**2 * spread
 
 
@@ -68,17 +69,17 @@ def finite_noise_term(p: Floats, b: Floats, batches: Floats, xi: Floats, one_min
 
 def finite_error_guide(p: Floats, b: Floats, batches: Floats) -> Value:
     """Guide to the relative error of the finite-size risk, with b the largest batch."""
-    return (p + 3 * batches) / (4 * p * (p - batches)) + batches * b**2 / (5 * p * (p - b)**2)
+    return (p + 3 * batches) / (4 * p * (p - batches)) + batches * b**2 * (p + batches * b) / (8 * p**2 * (p - b)**2)
 
 
 def _condition_5(p: Floats, b: Floats, batches: Floats) -> Mask:
-    """p >= b + 10."""
-    return ~exceeds(b + 10, p)
+    """p >= b + 20."""
+    return ~exceeds(b + 20, p)
 
 
 def _condition_6(p: Floats, b: Floats, batches: Floats) -> Mask:
-    """p >= batches + 10."""
-    return ~exceeds(batches + 10, p)
+    """p >= batches + 20."""
+    return ~exceeds(batches + 20, p)
 
 
 def bmn_finite_risk(p: Floats, b: Floats, batches: Floats, scale: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
@@ -96,19 +97,20 @@ def bmn_finite_risk(p: Floats, b: Floats, batches: Floats, scale: Floats, xi: Fl
     miss = (1 + one_minus_scale * feature_form - scale * mixed_form) / (1 + feature_form)
     finite_noise_term = w * batch_noise_share * (b * batch_noise_share + batch_wiener) / batch_wiener
     noise_form = batches * finite_noise_term
-    spread = (feature_form + 2 * mixed_form + noise_form + (2 + feature_form) * (feature_form * noise_form - mixed_form**2)) / (1 + feature_form)**2
+    determinant = (batches * w)**2 * b * batch_noise_share / batch_wiener
+    spread = (feature_form + 2 * mixed_form + noise_form + (2 + feature_form) * determinant) / (1 + feature_form)**2
     risk_from_forms = miss**2 + scale**2 * spread
     return risk_from_forms
 
 
 def _condition_7(p: Floats, b: Floats, batches: Floats, scale: Floats, xi: Floats, one_minus_xi: Floats) -> Mask:
-    """p >= b + 10."""
-    return ~exceeds(b + 10, p)
+    """p >= b + 20."""
+    return ~exceeds(b + 20, p)
 
 
 def _condition_8(p: Floats, b: Floats, batches: Floats, scale: Floats, xi: Floats, one_minus_xi: Floats) -> Mask:
-    """p >= batches + 10."""
-    return ~exceeds(batches + 10, p)
+    """p >= batches + 20."""
+    return ~exceeds(batches + 20, p)
 
 
 def _condition_9(p: Floats, b: Floats, batches: Floats, scale: Floats, xi: Floats, one_minus_xi: Floats) -> Mask:
@@ -117,8 +119,8 @@ def _condition_9(p: Floats, b: Floats, batches: Floats, scale: Floats, xi: Float
 
 
 def _condition_10(p: Floats, b: Floats, batches: Floats, scale: Floats, xi: Floats, one_minus_xi: Floats) -> Mask:
-    """50*((p + 3*batches)/(4*p*(p - batches)) + batches*b**2/(5*p*(p - b)**2)) <= 1."""
-    finite_error_guide = (p + 3 * batches) / (4 * p * (p - batches)) + batches * b**2 / (5 * p * (p - b)**2)
+    """50*((p + 3*batches)/(4*p*(p - batches)) + batches*b**2*(p + batches*b)/(8*p**2*(p - b)**2)) <= 1."""
+    finite_error_guide = (p + 3 * batches) / (4 * p * (p - batches)) + batches * b**2 * (p + batches * b) / (8 * p**2 * (p - b)**2)
     return ~exceeds(50 * finite_error_guide, 1)
 
 
@@ -181,7 +183,7 @@ FORMULAS = (
         source="batchrisk, with its error measured by simulation",
         parameters=("p", "b", "batches"),
         function=finite_error_guide,
-        conditions=(("p >= b + 10", _condition_5), ("p >= batches + 10", _condition_6)),
+        conditions=(("p >= b + 20", _condition_5), ("p >= batches + 20", _condition_6)),
     ),
     Compiled(
         name="bmn_finite_risk",
@@ -189,7 +191,7 @@ FORMULAS = (
         source="batchrisk, with its error measured by simulation",
         parameters=("p", "b", "batches", "scale", "xi"),
         function=bmn_finite_risk,
-        conditions=(("p >= b + 10", _condition_7), ("p >= batches + 10", _condition_8), ("b whole", _condition_9), ("50*((p + 3*batches)/(4*p*(p - batches)) + batches*b**2/(5*p*(p - b)**2)) <= 1", _condition_10)),
+        conditions=(("p >= b + 20", _condition_7), ("p >= batches + 20", _condition_8), ("b whole", _condition_9), ("50*((p + 3*batches)/(4*p*(p - batches)) + batches*b**2*(p + batches*b)/(8*p**2*(p - b)**2)) <= 1", _condition_10)),
     ),
     Compiled(
         name="bmn_finite_interpolation_risk",

@@ -5,6 +5,7 @@ Bartlett factor of a 2 by 2 Wishart block. Its direction across the signal is un
 two projections on the earlier batches matter. Three quadratic forms (a, c, d) carry the state.
 """
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -53,11 +54,12 @@ def bias_path_block(experiment: Experiment, seed: int, trials: range) -> Floats:
 
 def _risk_and_bias(experiment: Experiment, seed: int, trials: range) -> Floats:
     fit, n = require_reducible(experiment), experiment.design.n
-    # Min-norm is also one batch of all rows, and the order of batches does not change the law.
-    counts = size_counts(n, fit.levels[0] if fit.levels else n)
-    *_, (a, c, d) = _forms(
-        experiment, np.repeat([*counts], [*counts.values()]), seed, trials, last=True
-    )
+    # Min-norm is also one batch of all rows, with the same risk but not the same bias.
+    plain = 1 if experiment.parts else n
+    # The order of the batches does not change the law.
+    counts = size_counts(n, fit.levels[0] if fit.levels else plain)
+    sizes = np.repeat([*counts], [*counts.values()])
+    a, c, d = deque(_forms(experiment, sizes, seed, trials), maxlen=1).pop()
     overlap = c / (1 + a)
     squared_norm = d - c * overlap
     risk = 1 - 2 * fit.scale * overlap + fit.scale**2 * squared_norm
@@ -66,9 +68,9 @@ def _risk_and_bias(experiment: Experiment, seed: int, trials: range) -> Floats:
 
 
 def _forms(
-    experiment: Experiment, sizes: Counts, seed: int, trials: range, last: bool = False
+    experiment: Experiment, sizes: Counts, seed: int, trials: range
 ) -> Iterator[tuple[Floats, Floats, Floats]]:
-    """(a, c, d) after each batch, or only after the `last`. The arrays are updated in place."""
+    """(a, c, d) after each batch. The arrays are updated in place."""
     rng = generator(seed, experiment.design, trials.start, stream=1)
     p, share = experiment.design.p, experiment.observed_share
     nu = (experiment.nu + (1 - share)) / share
@@ -91,8 +93,7 @@ def _forms(
             a += dz * dz
             c += dz * dy
             d += dy * dy
-            if not last or j == len(sizes) - 1:
-                yield a, c, d
+            yield a, c, d
 
 
 def _batch_solutions(

@@ -16,8 +16,8 @@ from batchrisk.numerics.montecarlo.experiment import Design, Experiment
 
 METHODS = ("direct", "reduced")
 
-# A block is about a tenth of a second of work: rare enough to send, frequent enough to watch.
-_ENTRIES_PER_BLOCK = 10_000_000
+# A block is about half a second of work: rare enough to send, frequent enough to watch.
+_ENTRIES_PER_BLOCK = 25_000_000
 _OVERHEAD_IN_ENTRIES = 20_000
 # With this many, drawing X is a negligible share of the work, and results still come in turn.
 _MOST_SHARING = 24
@@ -86,7 +86,9 @@ def require_feasible(experiments: Sequence[Experiment], trials: int, how: Sampli
         n, p = experiment.design.n, experiment.design.p
         if how.method == "reduced":
             fit = reduced.require_reducible(experiment)
-            needed = _BYTES_PER_BATCH * int(n / fit.levels[0] if fit.levels else 1)
+            needed = _BYTES_PER_BATCH * int(
+                n / fit.levels[0] if fit.levels else n * experiment.parts
+            )
             remedy = "lower n or raise b"
         else:
             needed, remedy = 8 * n * p * _COPIES_OF_X, "lower the size, or try method='reduced'"

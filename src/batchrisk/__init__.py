@@ -8,21 +8,26 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from batchrisk._advice import BatchAdvice, batch_advice
+    from batchrisk._bias_path import BiasPath, bias_path
     from batchrisk._estimate import estimate
     from batchrisk._figures import Plot, figure
     from batchrisk._formula import Formula, formula, formulas
     from batchrisk._optimal import OptimalBatchSize, optimal_batch_size
     from batchrisk._risk import RiskReport, risk, risk_report
     from batchrisk._simulate import Simulation, simulate
+    from batchrisk._sweep import Sweep, sweep
 
 __all__ = [
     "BatchAdvice",
+    "BiasPath",
     "Formula",
     "OptimalBatchSize",
     "Plot",
     "RiskReport",
     "Simulation",
+    "Sweep",
     "batch_advice",
+    "bias_path",
     "estimate",
     "figure",
     "formula",
@@ -31,16 +36,19 @@ __all__ = [
     "risk",
     "risk_report",
     "simulate",
+    "sweep",
 ]
 
 _NAMES_BY_MODULE = {
     "_advice": ("BatchAdvice", "batch_advice"),
+    "_bias_path": ("BiasPath", "bias_path"),
     "_estimate": ("estimate",),
     "_figures": ("Plot", "figure"),
     "_formula": ("Formula", "formula", "formulas"),
     "_optimal": ("OptimalBatchSize", "optimal_batch_size"),
     "_risk": ("RiskReport", "risk", "risk_report"),
     "_simulate": ("Simulation", "simulate"),
+    "_sweep": ("Sweep", "sweep"),
 }
 
 

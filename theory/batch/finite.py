@@ -33,9 +33,8 @@ with as_written():
     _q = Quantity("q", "q", _a + 2 * _e + _f - (_a + _e) ** 2 / (1 + _a))
     _unscaled = Quantity("one_minus_scale", "", 1 - scale)
     _miss = Quantity("miss", "", (1 + _unscaled * _a - scale * _e) / (1 + _a))
-    _spread = Quantity(
-        "spread", "", (_a + 2 * _e + _f + (2 + _a) * (_a * _f - _e**2)) / (1 + _a) ** 2
-    )
+    _determinant = Quantity("determinant", "", _a * _f - _e**2)
+    _spread = Quantity("spread", "", (_a + 2 * _e + _f + (2 + _a) * _determinant) / (1 + _a) ** 2)
     FROM_FORMS = Record(
         Quantity(
             "risk_from_forms",
@@ -79,11 +78,12 @@ with as_written():
         Quantity(
             "finite_error_guide",
             r"\varepsilon",
-            (p + 3 * batches) / (4 * p * (p - batches)) + batches * b**2 / (5 * p * (p - b) ** 2),
+            (p + 3 * batches) / (4 * p * (p - batches))
+            + batches * b**2 * (p + batches * b) / (8 * p**2 * (p - b) ** 2),
         ),
         "Guide to the relative error of the finite-size risk, with b the largest batch",
         _APPROXIMATE,
-        (p >= b + 10, p >= batches + 10),
+        (p >= b + 20, p >= batches + 20),
     )
 
     _forms = {
@@ -94,7 +94,15 @@ with as_written():
             (_f, "f", NOISE_TERM),
         )
     }
-    _equal, *_parts = (substitute(part, _forms) for part in (FROM_FORMS.value, _o, _q))
+    _known = {
+        _determinant: Quantity(
+            "determinant",
+            "",
+            substitute(_determinant.definition, _forms),
+            stable=(batches * weight) ** 2 * b * _noise / wiener,
+        )
+    }
+    _equal, *_parts = (substitute(part, _forms | _known) for part in (FROM_FORMS.value, _o, _q))
     RISK = Record(
         Quantity("bmn_finite_risk", r"R_{\mathrm{BMN}}", _equal),
         "Risk of scaled BMN with m batches of b rows; unequal batches sum their own terms",

@@ -1,5 +1,7 @@
-"""`simulate`."""
+"""`simulate` and `sweep`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -7,6 +9,9 @@ import click
 import batchrisk as br
 from batchrisk._cli import options
 from batchrisk._cli.output import show
+from batchrisk._extras import needs_extra
+
+_CONNECT_SECONDS = 10
 
 sampling_options = options.together(
     click.option("--trials", default=200, show_default=True, help="Data sets to draw."),
@@ -19,7 +24,22 @@ sampling_options = options.together(
         help="Run the real estimator, or sample the same law without building X.",
     ),
     options.jobs(),
+    click.option(
+        "--scheduler", metavar="ADDRESS", help="A Dask scheduler to run on, instead of --jobs."
+    ),
 )
+
+
+@contextmanager
+def _client(scheduler: str | None) -> Iterator[Any]:
+    if scheduler is None:
+        yield None
+        return
+    with needs_extra("dask"):
+        import distributed
+    connect: Any = distributed.Client
+    with connect(scheduler, timeout=_CONNECT_SECONDS) as client:
+        yield client
 
 
 @click.command()
@@ -30,12 +50,36 @@ sampling_options = options.together(
 @sampling_options
 @click.option("--parts", is_flag=True, help="Measure the bias and the excess noise too.")
 @options.as_json
-def simulate(estimator: str, as_json: bool, **arguments: Any) -> None:
+def simulate(estimator: str, as_json: bool, scheduler: str | None, **arguments: Any) -> None:
     """The risk of an estimator on random data, beside its formula.
 
     ESTIMATOR is min-norm, bmn, sbmn, tuned-bmn, ridge, averaging or subsampled.
     """
-    show(br.simulate(estimator, progress=True, **arguments), as_json)
+    with _client(scheduler) as client:
+        show(br.simulate(estimator, client=client, progress=True, **arguments), as_json)
 
 
-COMMANDS = (simulate,)
+@click.command()
+@click.argument("estimators", nargs=-1, required=True)
+@options.size(many=True)
+@options.noise(many=True)
+@options.batch(many=True)
+@options.number("--penalty", help="Ridge penalties; without them, the best one.", many=True)
+@options.number("--workers", help="Numbers of workers to average.", many=True)
+@sampling_options
+@click.option("-o", "--output", type=options.FILE, help="A CSV file to save to, and resume from.")
+@click.option("--overwrite", is_flag=True, help="Start the file afresh, whatever it holds.")
+@options.as_json
+def sweep(
+    estimators: tuple[str, ...], as_json: bool, scheduler: str | None, **arguments: Any
+) -> None:
+    """Simulate a grid of settings, with theory beside each.
+
+    Lists take commas: batchrisk sweep bmn sbmn --n 200 --gamma 1.5,2 --snr 4 -b 1,2,4
+    """
+    names = [name for listed in estimators for name in listed.split(",")]
+    with _client(scheduler) as client:
+        show(br.sweep(names, client=client, progress=True, **arguments), as_json)
+
+
+COMMANDS = (simulate, sweep)

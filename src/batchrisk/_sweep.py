@@ -1,0 +1,194 @@
+"""`sweep`."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from batchrisk._display import Table, Tabulated, cell
+from batchrisk._extras import needs_extra
+from batchrisk._risk import problem
+from batchrisk._types import Argument
+from batchrisk.numerics import inputs
+from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.generated import FORMULAS
+from batchrisk.numerics.montecarlo.experiment import Experiment, tail_warning
+from batchrisk.numerics.montecarlo.runner import require_feasible, sample_each
+from batchrisk.numerics.names import match_name
+from batchrisk.numerics.options import ESTIMATORS, OPTIONS, Choice, choose
+from batchrisk.numerics.points import Points
+from batchrisk.numerics.risk import predict
+from batchrisk.numerics.sampling import sampling, trial_count, warn_of_tails, watched
+from batchrisk.numerics.settings import experiment_for
+from batchrisk.numerics.sweep_file import SweepFile
+from batchrisk.theory.status import status_label
+
+MAX_ROWS = 100_000
+
+_SETTINGS = {
+    "estimator": str, "n": int, "p": int, "gamma": float, "snr": float, "xi": float, "b": float,
+    "penalty": float, "workers": int, "trials": int, "seed": int, "method": str,
+}  # fmt: skip
+_RESULTS = {
+    "theory": float, "mean": float, "stderr": float, "limit": float, "formula": str, "status": str,
+    "warning": str,
+}  # fmt: skip
+_COLUMNS = _SETTINGS | _RESULTS
+
+
+@dataclass(frozen=True)
+class Sweep(Tabulated):
+    """A tidy table: one dict for each setting, with None where a column does not apply."""
+
+    rows: tuple[dict[str, Any], ...]
+
+    def to_frame(self) -> Any:
+        """The rows as a pandas DataFrame."""
+        with needs_extra("data"):
+            import pandas as pd
+        return pd.DataFrame(list(self.rows))
+
+    def _table(self) -> Table:
+        shown = [*list(_SETTINGS)[:9], "theory", "mean", "stderr", "status"]
+        shown = [c for c in shown if c != "xi" and any(row[c] is not None for row in self.rows)]
+        rows = [[cell(row[c], 2 if c == "stderr" else 5) for c in shown] for row in self.rows]
+        notes = [f"Warning: {w}." for w in dict.fromkeys(row["warning"] for row in self.rows) if w]
+        title = "Sweep of {trials} trials a row, seed {seed}, method {method}".format(
+            **self.rows[0]
+        )
+        return Table(title, rows, shown, notes)
+
+
+@dataclass(frozen=True)
+class _Row:
+    choice: Choice
+    point: Points
+    experiment: Experiment
+
+
+def sweep(
+    estimators: str | Sequence[str],
+    *,
+    n: Argument = None,
+    p: Argument = None,
+    gamma: Argument = None,
+    snr: Argument = None,
+    snr_db: Argument = None,
+    xi: Argument = None,
+    b: Argument = None,
+    penalty: Argument = None,
+    workers: Argument = None,
+    trials: int = 200,
+    seed: int = 0,
+    method: str = "direct",
+    jobs: int = 1,
+    client: Any = None,
+    output: str | PathLike[str] | None = None,
+    overwrite: bool = False,
+    progress: bool | None = None,
+) -> Sweep:
+    """Simulate every combination of the values given, with theory beside each.
+
+    An option goes to the estimators that take it. Each row equals `simulate` with the same seed.
+    With `output`, rows are saved to that CSV file as they finish, and the same call resumes.
+    """
+    how, trials = sampling(seed, method, jobs, client), trial_count(trials)
+    if n is None:
+        raise ValueError("a sweep needs a size: n with exactly one of p and gamma")
+    data = {"gamma": gamma, "n": n, "p": p, "snr": snr, "snr_db": snr_db, "xi": xi}
+    grid = _grid(estimators, data, {"b": b, "penalty": penalty, "workers": workers})
+    experiments = [row.experiment for row in grid]
+    require_feasible(experiments, trials, how)
+    warn_of_tails(experiments)
+
+    settings = [_cells([*_setting(row), trials, how.seed, how.method]) for row in grid]
+    # gamma, snr and xi are computed, so their last digit must not decide whether a file resumes.
+    identity = "\n".join(",".join(map(_rounded, cells)) for cells in settings)
+    file = None if output is None else SweepFile(Path(output), tuple(_COLUMNS), identity)
+    done = file.resume(overwrite) if file else []
+    with watched(how, trials * len(grid), progress) as how:
+        how.advance(trials * len(done))
+        for _, samples in sample_each(experiments[len(done) :], range(trials), how):
+            position = len(done)
+            done.append(settings[position] + _cells(_results(grid[position], samples[0])))
+            if file:
+                file.append(position, done[-1])
+    return Sweep(tuple(map(_typed, done)))
+
+
+def _grid(
+    estimators: str | Sequence[str], data: Mapping[str, Argument], options: Mapping[str, Argument]
+) -> list[_Row]:
+    listed = estimators if isinstance(estimators, list | tuple) else [estimators]
+    names = [match_name("estimator", name, ESTIMATORS) for name in listed]
+    axes = {name: _axis(name, values) for name, values in {**data, **options}.items()}
+    if not names or len(names) * math.prod(map(len, axes.values())) > MAX_ROWS:
+        raise ValueError(f"a sweep takes at least one estimator, and at most {MAX_ROWS} rows")
+    for option, values in options.items():
+        if values is not None and not any(option in OPTIONS[name] for name in names):
+            raise ValueError(f"none of {', '.join(names)} uses {option}")
+    choices = []
+    for name in dict.fromkeys(names):
+        own = [option for option in options if option in OPTIONS[name]]
+        if name == "averaging" and options["workers"] is not None:
+            own = ["workers"]
+        for values in product(*(axes[option] for option in own)):
+            chosen: dict[str, Any] = dict(zip(own, values, strict=True))
+            choices.append(choose(name, **chosen))
+    rows = []
+    for where, choice in product(product(*(axes[name] for name in data)), choices):
+        _, point = problem(choice, *where)
+        rows.append(_Row(choice, point, experiment_for(choice, point)))
+    # Rows of one size share their draws and finish together, so they are kept together.
+    designs = {
+        design: rank for rank, design in enumerate(dict.fromkeys(r.experiment.design for r in rows))
+    }
+    return sorted(rows, key=lambda row: designs[row.experiment.design])
+
+
+def _axis(name: str, values: Argument) -> list[Any]:
+    if values is None or (isinstance(values, str) and name == "workers"):
+        return [values]
+    if not (listed := inputs.as_floats(name, values).ravel().tolist()):
+        raise ValueError(f"{name} has no values")
+    return list(dict.fromkeys(listed))
+
+
+def _setting(row: _Row) -> list[object]:
+    numeric = list(_SETTINGS.items())[1:9]
+    values = (kind(row.point[name][0]) if name in row.point else None for name, kind in numeric)
+    return [row.choice.name, *values]
+
+
+def _results(row: _Row, risks: Floats) -> list[object]:
+    expected = predict(row.choice, row.point)
+    status = expected.formula and status_label(FORMULAS[expected.formula].status)
+    stderr = float(np.std(risks, ddof=1)) / math.sqrt(len(risks))
+    warning = tail_warning(row.experiment)
+    return [
+        expected.theory,
+        float(risks.mean()),
+        stderr,
+        expected.limit,
+        expected.formula,
+        status,
+        warning,
+    ]
+
+
+def _cells(values: Sequence[object]) -> list[str]:
+    return ["" if value is None else str(value) for value in values]
+
+
+def _rounded(text: str) -> str:
+    return f"{float(text):.12g}" if "." in text else text
+
+
+def _typed(cells: list[str]) -> dict[str, Any]:
+    pairs = zip(_COLUMNS.items(), cells, strict=True)
+    return {name: kind(text) if text else None for (name, kind), text in pairs}

@@ -1,0 +1,61 @@
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass
+
+import pytest
+
+from batchrisk._cli import main
+
+
+@dataclass(frozen=True)
+class Run:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command line in this process."""
+
+    def run(line, *more):
+        with pytest.raises(SystemExit) as stopped:
+            main([*line.split(), *map(str, more)])
+        return Run(stopped.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def pdflatex(tmp_path):
+    """Compiles a document, and fails on any error or overfull line."""
+    if shutil.which("pdflatex") is None:
+        if os.environ.get("CI"):
+            pytest.fail("CI must compile the LaTeX, and pdflatex is missing")
+        pytest.skip("pdflatex is not installed")
+
+    def compile_(document):
+        (tmp_path / "document.tex").write_text(document, encoding="utf-8")
+        command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape"]
+        for _ in range(2):
+            done = subprocess.run([*command, "document.tex"], cwd=tmp_path, capture_output=True)
+            log = done.stdout.decode(errors="replace")
+            assert done.returncode == 0, log[-2000:]
+        complaints = ("Overfull", "undefined", "multiply")
+        assert not [line for line in log.splitlines() if any(word in line for word in complaints)]
+
+    return compile_
+
+
+@pytest.fixture(scope="session")
+def client():
+    """A real Dask cluster of two processes, listening on loopback only."""
+    from distributed import Client, LocalCluster
+
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=60, **loopback) as cluster,
+        Client(cluster) as connected,
+    ):
+        yield connected
