@@ -35,7 +35,8 @@ def loaded_by(code):
 
 
 def test_optimal_b_loads_no_heavy_library():
-    code = "from batchrisk._cli import cli\ncli('optimal-b --gamma 2 --snr 4'.split(), standalone_mode=False)"
+    code = "from batchrisk._cli import cli\n"
+    code += "cli('optimal-b --gamma 2 --snr 4'.split(), standalone_mode=False)"
     assert not loaded_by(code) & {"sympy", "mpmath", "scipy", "matplotlib", "rich"}
 
 

@@ -23,12 +23,13 @@ class Topic:
     name: str
     title: str
     records: tuple[Record, ...]
+    module: str
 
 
 def _topic(module: ModuleType) -> Topic:
     records = tuple(value for value in vars(module).values() if isinstance(value, Record))
     title = str(module.__doc__).splitlines()[0].removesuffix(".")
-    return Topic(module.__name__.rpartition(".")[2], title, records)
+    return Topic(module.__name__.rpartition(".")[2], title, records, module.__name__)
 
 
 _BATCH = (model, summaries, bounds, exact, variants, batch_size, min_norm, averaging, ridge, finite)

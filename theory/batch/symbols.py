@@ -2,20 +2,8 @@
 
 import sympy as sp
 
-from batchrisk.theory.parameters import PARAMETERS
 from batchrisk.theory.quantity import Quantity, as_written
-
-
-def _symbol(name: str) -> sp.Symbol:
-    parameter = PARAMETERS[name]
-    if parameter.above == 0 or parameter.at_least == 1:
-        return sp.Symbol(name, positive=True)
-    if parameter.at_least == 0:
-        return sp.Symbol(name, nonnegative=True)
-    return sp.Symbol(name, real=True)
-
-
-SYMBOLS = {name: _symbol(name) for name in PARAMETERS}
+from batchrisk.theory.symbols import SYMBOLS
 
 gamma, xi, b, snr, n, p = (SYMBOLS[name] for name in ("gamma", "xi", "b", "snr", "n", "p"))
 alpha, j, t, b1, b2 = (SYMBOLS[name] for name in ("alpha", "j", "t", "b1", "b2"))

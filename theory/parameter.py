@@ -1,0 +1,38 @@
+"""An argument of the formulas, with its range. Free of SymPy, so numeric code can share it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """An argument with its range; an end that is None is unbounded."""
+
+    name: str
+    latex: str
+    meaning: str
+    above: int | None = None
+    at_least: int | None = None
+    below: int | None = None
+    at_most: int | None = None
+    whole: bool = False
+    default: int | None = None
+
+    @property
+    def bounds(self) -> list[tuple[str, int]]:
+        """Each end as (relation, limit), to be read with the parameter on the left."""
+        ends = [(">", self.above), (">=", self.at_least), ("<", self.below), ("<=", self.at_most)]
+        return [(relation, limit) for relation, limit in ends if limit is not None]
+
+    def range_text(self, symbol: str | None = None) -> str:
+        """The range as an inequality.
+
+        >>> Parameter("xi", "x", "a share", above=0, at_most=1).range_text()
+        '0 < xi <= 1'
+        """
+        symbol = symbol or self.name
+        match self.bounds:
+            case [(lower, low), (upper, high)]:
+                return f"{low} {lower.replace('>', '<')} {symbol} {upper} {high}"
+            case [(relation, limit)]:
+                return f"{symbol} {relation} {limit}"
+        return ""
