@@ -1,24 +1,14 @@
 """The layers of `batchrisk verify`, each as a table of checks."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from batchrisk.numerics.generated import FORMULAS
 from batchrisk.numerics.montecarlo.runner import Sampling
 from batchrisk.numerics.verification import simulation
 from batchrisk.numerics.verification.accuracy import CONDITION_MULTIPLE, TOLERANCE, check_accuracy
 from batchrisk.numerics.verification.cases import CASES
+from batchrisk.numerics.verification.layer import Layer
 from batchrisk.theory.catalogue import TOPICS
-
-
-@dataclass(frozen=True)
-class Layer:
-    """Each check is a row of named values, with `ok` among them. `columns` are those printed."""
-
-    title: str
-    columns: tuple[str, ...]
-    checks: list[dict[str, object]]
-    note: str
 
 
 def accuracy_layer(how: Sampling) -> Layer:
