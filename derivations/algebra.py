@@ -10,6 +10,9 @@ from batchrisk.theory.quantity import unfold
 
 def vanishes(expr: sp.Expr) -> bool:
     """Whether algebra alone reduces the expression to zero, wherever it is defined."""
+    if expr.has(sp.CRootOf) and not expr.free_symbols:
+        unknown = sp.Dummy()
+        return bool(sp.minimal_polynomial(expr, unknown) == unknown)
     return all(_numerator(case) == 0 for case in _sign_cases(unfold(expr)))
 
 

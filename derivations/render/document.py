@@ -1,6 +1,7 @@
 """The frame around exported mathematics: text that stays text, and a document that compiles."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 
 from batchrisk.theory.parameters import PARAMETERS
@@ -13,16 +14,62 @@ _ESCAPES = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    "\n": " ",
+    **dict.fromkeys("\n\r\t", " "),
+    "\N{LESS-THAN OR EQUAL TO}": r"$\leq$",
+    "\N{GREATER-THAN OR EQUAL TO}": r"$\geq$",
 }
+_ACCENTS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
+_KNOWN_TO_LATEX = "ßæÆœŒøØłŁ\u2013\u2014\u2018\u2019\u201c\u201d\u2026"
+GREEK = frozenset(
+    [
+        "alpha",
+        "beta",
+        "gamma",
+        "delta",
+        "epsilon",
+        "varepsilon",
+        "zeta",
+        "eta",
+        "theta",
+        "vartheta",
+        "iota",
+        "kappa",
+        "lambda",
+        "mu",
+        "nu",
+        "xi",
+        "pi",
+        "rho",
+        "varrho",
+        "sigma",
+        "tau",
+        "upsilon",
+        "phi",
+        "varphi",
+        "chi",
+        "psi",
+        "omega",
+        "Gamma",
+        "Delta",
+        "Theta",
+        "Lambda",
+        "Xi",
+        "Pi",
+        "Sigma",
+        "Upsilon",
+        "Phi",
+        "Psi",
+        "Omega",
+    ]
+)
 
 _SYMBOL_IN_PROSE = re.compile(
-    r"\$[^$]*\$|(?<![\w'\\-])(gamma|xi|alpha|[bjkmnopqtGWXYZ])((?: [=+-] \d)?)(?![\w-])"
+    r"\$[^$]*\$|(?<![\w'\\-])(gamma|xi|alpha|epsilon|[bjkmnopqtuvxzGWXYZ])((?: [=+-] \d)?)(?![\w-])"
 )
 
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[margin=25mm]{geometry}
-\usepackage{amsmath,amssymb}
+\usepackage{amsmath,amssymb,graphicx}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.5em}
 \setlength{\emergencystretch}{3em}
@@ -35,7 +82,27 @@ def escape(text: str) -> str:
     >>> print(escape("n_% & co"))
     n\_\% \& co
     """
-    return "".join(_ESCAPES.get(character, character) for character in text)
+    return "".join(map(_character, unicodedata.normalize("NFC", text)))
+
+
+def _character(character: str) -> str:
+    """pdfLaTeX stops at a character that it has no glyph for, so those are spelled out."""
+    if character in _ESCAPES:
+        return _ESCAPES[character]
+    base, *accents = list(unicodedata.normalize("NFD", character))
+    accented = (
+        base.isascii() and len(accents) == 1 and accents[0] in _ACCENTS and character < "\u0180"
+    )
+    if (
+        accented
+        or character in _KNOWN_TO_LATEX
+        or (character.isascii() and character.isprintable())
+    ):
+        return character
+    name = unicodedata.name(character, "").replace("LAMDA", "LAMBDA")
+    greek = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", name)
+    command = greek and (greek[2].lower() if greek[1] == "SMALL" else greek[2].title())
+    return f"$\\{command}$" if command in GREEK else f"[U+{ord(character):04X}]"
 
 
 def identifier(name: str) -> str:
@@ -55,7 +122,7 @@ def with_symbols(latex: str, names: Mapping[str, str]) -> str:
         name = match[1]
         if name is None:
             return match[0]
-        default = PARAMETERS[name].latex if name in PARAMETERS else name
+        default = PARAMETERS[name].latex if name in PARAMETERS else "\\" * (name in GREEK) + name
         return f"${names.get(name, default)}{match[2]}$"
 
     return _SYMBOL_IN_PROSE.sub(typeset, latex)

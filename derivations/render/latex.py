@@ -4,9 +4,11 @@ import re
 from collections.abc import Mapping
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
 from batchrisk.derivations.render.layout import arrange, fraction, is_reciprocal, signed_terms
+from batchrisk.derivations.render.renaming import name_latex
 from batchrisk.theory.parameters import PARAMETERS
 from batchrisk.theory.quantity import Quantity, as_written, unfold
 from batchrisk.theory.record import Record
@@ -18,7 +20,41 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
         self._names = {**{name: entry.latex for name, entry in PARAMETERS.items()}, **names}
 
     def _print_Symbol(self, expr: sp.Symbol) -> str:
-        return self._names.get(expr.name) or str(super()._print_Symbol(expr))
+        return self._names.get(expr.name) or name_latex(expr.name)
+
+    def _print_MatrixSymbol(self, expr: sp.MatrixSymbol) -> str:
+        return str(expr.name)
+
+    def _print_Transpose(self, expr: sp.Transpose) -> str:
+        return self._matrix_factor(expr.arg) + r"^{\top}"
+
+    def _print_Inverse(self, expr: sp.Inverse) -> str:
+        return bracket(self._print(expr.arg)) + "^{-1}"
+
+    def _print_MatMul(self, expr: sp.MatMul) -> str:
+        return " ".join(map(self._matrix_factor, expr.args))
+
+    def _print_MatAdd(self, expr: sp.MatAdd) -> str:
+        return " + ".join(map(self._print, expr.args))
+
+    def _print_Derivative(self, expr: sp.Derivative) -> str:
+        order, inner = expr.derivative_count, self._print(expr.expr)
+        below = " ".join(
+            rf"\partial {self._print(symbol)}" + f"^{{{count}}}" * (count != 1)
+            for symbol, count in expr.variable_count
+        )
+        top = r"\partial" + f"^{{{order}}}" * (order != 1)
+        if isinstance(expr.expr, Quantity):
+            return rf"\frac{{{top} {inner}}}{{{below}}}"
+        return rf"\frac{{{top}}}{{{below}}} {bracket(inner)}"
+
+    def _print_Function(self, expr: sp.Function, exp: str | None = None) -> str:
+        if not isinstance(expr, AppliedUndef):
+            return str(super()._print_Function(expr, exp))
+        return name_latex(expr.name) + bracket(", ".join(map(self._print, expr.args)))
+
+    def _matrix_factor(self, expr: sp.MatrixExpr) -> str:
+        return bracket(self._print(expr)) if expr.is_MatAdd else str(self._print(expr))
 
     def _print_Quantity(self, expr: Quantity) -> str:
         return self._names.get(expr.name, expr.notation)
@@ -40,7 +76,7 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
         base = self._print(expr.base)
         simple = expr.base.is_Symbol or isinstance(expr.base, Quantity) or base.isdigit()
         if not simple or "^" in base:
-            base = _bracket(base)
+            base = bracket(base)
         return f"{base}^{{{self._print(expr.exp)}}}"
 
     def _print_ComplexRootOf(self, expr: sp.CRootOf) -> str:
@@ -56,7 +92,7 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
         *front, last = above or [sp.S.One]
         # A sum of fractions reads better beside the fraction bar than stacked above it.
         if last.is_Add and r"\frac" in self._print(last):
-            return rf"\frac{{{self._product(front)}}}{{{divisor}}} {_bracket(self._print(last))}"
+            return rf"\frac{{{self._product(front)}}}{{{divisor}}} {bracket(self._print(last))}"
         return rf"\frac{{{self._product(above)}}}{{{divisor}}}"
 
     def _product(self, factors: list[sp.Expr], alone: bool = True) -> str:
@@ -64,7 +100,7 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
             return str(self._print(factors[0]))
         text = ""
         for factor in factors:
-            piece = _bracket(self._print(factor)) if factor.is_Add else self._print(factor)
+            piece = bracket(self._print(factor)) if factor.is_Add else self._print(factor)
             text += (r" \cdot " if piece[0].isdigit() else " ") * bool(text) + piece
         return text or "1"
 
@@ -73,7 +109,7 @@ def _descending(polynomial: sp.Poly) -> sp.Expr:
     return sp.Add(*map(arrange, polynomial.as_expr().as_ordered_terms()), evaluate=False)
 
 
-def _bracket(text: str) -> str:
+def bracket(text: str) -> str:
     if re.search(r"\\frac|\\sqrt|\\int|\\sum", text):
         return rf"\left({text}\right)"
     return rf"\bigl({text}\bigr)" if "(" in text else f"({text})"

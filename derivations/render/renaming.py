@@ -3,20 +3,16 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from batchrisk.derivations.render.document import GREEK, escape
 from batchrisk.theory.catalogue import RECORDS
 from batchrisk.theory.parameters import PARAMETERS
 from batchrisk.theory.quantity import quantities
 
-_GREEK = (
-    "alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa lambda mu nu xi "
-    "pi rho varrho sigma tau upsilon phi varphi chi psi omega "
-    "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
-)
 _DECORATIONS = (
     "hat widehat bar overline underline tilde widetilde dot vec star ast prime ell infty dagger "
     "mathrm mathbf mathcal mathsf mathit mathbb boldsymbol text operatorname max min"
 )
-_COMMANDS = frozenset(f"{_GREEK} {_DECORATIONS}".split())
+_COMMANDS = GREEK.union(_DECORATIONS.split())
 _NOTATION = re.compile(r"(?:\\(?=[A-Za-z])|[A-Za-z0-9{}_^' ,*+()-])+")
 
 
@@ -37,6 +33,24 @@ def checked_names(names: Mapping[str, str] | None, extra: Iterable[str] = ()) ->
     return {str(name): notation for name, notation in names.items()}
 
 
+def name_latex(name: str) -> str:
+    r"""A user's name for a symbol. What is not plainly a notation stays text.
+
+    >>> print(name_latex("rho_1"), name_latex("minnorm"), name_latex("n_%"))
+    \rho_{1} \mathrm{minnorm} \text{n\_\%}
+    """
+    if match := re.fullmatch(r"([A-Za-z]+)(?:_([A-Za-z0-9]+)|([0-9]*))", name):
+        subscript = match[2] or match[3]
+        return _word(match[1]) + (f"_{{{_word(subscript)}}}" if subscript else "")
+    return name if is_notation(name) and " " not in name else rf"\text{{{escape(name)}}}"
+
+
+def _word(word: str) -> str:
+    if word in GREEK:
+        return "\\" + word
+    return word if len(word) == 1 or word.isdigit() else rf"\mathrm{{{word}}}"
+
+
 def is_notation(text: object) -> bool:
     if not isinstance(text, str) or len(text) > 200 or not _NOTATION.fullmatch(text):
         return False
@@ -45,7 +59,7 @@ def is_notation(text: object) -> bool:
         depth += (character == "{") - (character == "}")
         if depth < 0:
             return False
-    dangling_script = re.search(r"[_^]\s*([_^}]|$)", text)
+    dangling_script = re.search(r"[_^]\s*([_^}]|$)|([_^])\w\2", text)
     return (
         not depth and not dangling_script and set(re.findall(r"\\([A-Za-z]+)", text)) <= _COMMANDS
     )

@@ -171,6 +171,20 @@ def tuned_bmn_scale_at_infinite_b(gamma: Floats, b: Floats, xi: Floats, one_minu
     return xi
 
 
+def bmn_by_optimistic_rate(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
+    """Exact risk of BMN again, by the optimistic rate."""
+    excess = gamma * b - 1
+    k = (b - 1) * xi
+    D = gamma * b + k
+    bias_upper_bound = excess / D
+    bmn_bias = bias_upper_bound
+    nu = one_minus_xi / xi
+    b_minus_k = b * one_minus_xi + xi
+    bmn_noise = nu * (b_minus_k + b / excess) / D
+    bmn_risk = bmn_bias + bmn_noise
+    return bmn_risk
+
+
 def bmn_risk_large_batch(gamma: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
     """Risk of BMN with large batches."""
     return (gamma * xi + one_minus_xi**2) / (xi * (gamma + xi))
@@ -378,6 +392,14 @@ FORMULAS = (
         function=tuned_bmn_scale,
         conditions=(("gamma*b > 1", _condition_1),),
         infinite=("b", tuned_bmn_scale_at_infinite_b),
+    ),
+    Compiled(
+        name="bmn_by_optimistic_rate",
+        status="derived",
+        source="batchrisk, from the optimistic rate of arXiv:2210.12082",
+        parameters=("gamma", "b", "xi"),
+        function=bmn_by_optimistic_rate,
+        conditions=(("gamma*b > 1", _condition_1),),
     ),
     Compiled(
         name="bmn_risk_large_batch",

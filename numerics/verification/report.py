@@ -1,7 +1,10 @@
 """The layers of `batchrisk verify`, each as a table of checks."""
 
+from collections import Counter
 from collections.abc import Callable
 
+from batchrisk.derivations.argument import problems
+from batchrisk.derivations.catalogue import argument_for
 from batchrisk.numerics.generated import FORMULAS
 from batchrisk.numerics.montecarlo.runner import Sampling
 from batchrisk.numerics.verification import simulation
@@ -38,6 +41,34 @@ def accuracy_layer(how: Sampling) -> Layer:
     )
 
 
+def derivation_layer(_how: Sampling) -> Layer:
+    checks: list[dict[str, object]] = []
+    for topic in TOPICS:
+        arguments = [argument_for(record.name) for record in topic.records]
+        outcomes = Counter(step.verdict.outcome for each in arguments for step in each.steps)
+        found = [
+            f"{r.name}: {problem}"
+            for r, each in zip(topic.records, arguments, strict=True)
+            for problem in problems(each)
+        ]
+        derived = sum(bool(each.steps) for each in arguments)
+        counts = {outcome: outcomes[outcome] for outcome in ("proved", "checked", "assumed")}
+        row = {
+            "topic": topic.name,
+            "derived": derived,
+            "stated": len(arguments) - derived,
+            **counts,
+        }
+        checks.append(row | {"problems": found, "ok": not found})
+    return Layer(
+        "Derivations",
+        ("topic", "derived", "stated", "proved", "checked", "assumed"),
+        checks,
+        "Results are derived or only stated. Steps are proved symbolically, checked numerically, "
+        "or assumed from a cited theorem.",
+    )
+
+
 def simulation_layer(how: Sampling) -> Layer:
     signs = {"equal": "=", "upper": ">=", "lower": "<="}
     checks: list[dict[str, object]] = [
@@ -71,5 +102,6 @@ def simulation_layer(how: Sampling) -> Layer:
 
 LAYERS: dict[str, Callable[[Sampling], Layer]] = {
     "accuracy": accuracy_layer,
+    "derivations": derivation_layer,
     "simulation": simulation_layer,
 }

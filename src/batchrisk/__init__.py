@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from batchrisk._advice import BatchAdvice, batch_advice
+    from batchrisk._batch_rule import batch_rule_risk
     from batchrisk._bias_path import BiasPath, bias_path
+    from batchrisk._check_formula import FormulaCheck, check_formula
+    from batchrisk._derivation import Derivation, DerivationCheck, Step, Working, derive
     from batchrisk._estimate import estimate
     from batchrisk._figures import Plot, figure
     from batchrisk._formula import Formula, formula, formulas
@@ -20,14 +23,22 @@ if TYPE_CHECKING:
 __all__ = [
     "BatchAdvice",
     "BiasPath",
+    "Derivation",
+    "DerivationCheck",
     "Formula",
+    "FormulaCheck",
     "OptimalBatchSize",
     "Plot",
     "RiskReport",
     "Simulation",
+    "Step",
     "Sweep",
+    "Working",
     "batch_advice",
+    "batch_rule_risk",
     "bias_path",
+    "check_formula",
+    "derive",
     "estimate",
     "figure",
     "formula",
@@ -41,7 +52,10 @@ __all__ = [
 
 _NAMES_BY_MODULE = {
     "_advice": ("BatchAdvice", "batch_advice"),
+    "_batch_rule": ("batch_rule_risk",),
     "_bias_path": ("BiasPath", "bias_path"),
+    "_check_formula": ("FormulaCheck", "check_formula"),
+    "_derivation": ("Derivation", "DerivationCheck", "Step", "Working", "derive"),
     "_estimate": ("estimate",),
     "_figures": ("Plot", "figure"),
     "_formula": ("Formula", "formula", "formulas"),

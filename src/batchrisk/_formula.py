@@ -1,5 +1,6 @@
 """`Formula`, `formula` and `formulas`."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,6 +12,8 @@ import sympy as sp
 
 from batchrisk._display import Table
 from batchrisk._types import Numbers
+from batchrisk.derivations.argument import Argument
+from batchrisk.derivations.equality import compare_with
 from batchrisk.derivations.render.document import escape, standalone
 from batchrisk.derivations.render.latex import domain_latex, record_latex
 from batchrisk.derivations.render.renaming import checked_names
@@ -22,6 +25,7 @@ from batchrisk.numerics.generated import FORMULAS
 from batchrisk.numerics.names import match_name
 from batchrisk.numerics.points import evaluate, require
 from batchrisk.numerics.precise import MAX_DIGITS, exact_noise, exact_number, precise
+from batchrisk.numerics.user_formula import compile_checked
 from batchrisk.theory.catalogue import RECORDS
 from batchrisk.theory.parameters import PARAMETERS
 from batchrisk.theory.record import Record
@@ -39,6 +43,7 @@ class Formula:
 
     _record: Record
     _compiled: Compiled = field(compare=False)
+    _own_argument: Argument | None = field(default=None, compare=False)
 
     @property
     def name(self) -> str:
@@ -73,6 +78,24 @@ class Formula:
     def latex(self, *, names: Mapping[str, str] | None = None) -> str:
         r"""An equation for display mode. `names` renames symbols, as in `{"gamma": r"\delta"}`."""
         return record_latex(self._record, checked_names(names))
+
+    def equals(self, other: Any) -> bool:
+        """Whether text or a SymPy expression is this formula throughout its domain.
+
+        True is a proof, unless a warning says that it was only checked numerically.
+        """
+        verdict = compare_with(self._record, other.expr if isinstance(other, Formula) else other)
+        if verdict.outcome == "undecided":
+            raise ValueError(f"whether this equals {self.name} is {verdict}")
+        if verdict.outcome == "checked":
+            warnings.warn(f"equality with {self.name} was not proved, only {verdict}", stacklevel=2)
+        return verdict.ok
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Functions generated at run time do not pickle, so the record travels instead.
+        if FORMULAS.get(self.name) is self._compiled:
+            return formula, (self.name,)
+        return _rebuilt, (self._record, self._own_argument)
 
     def __call__(self, **arguments: Any) -> Numbers:
         given = self._complete(arguments)
@@ -130,6 +153,10 @@ class Formula:
             [*domain_latex(self._record), rf"\text{{{escape(status_label(self.status))}}}"]
         )
         return rf"$$\begin{{gathered}}{self.latex()}\\ \scriptstyle {domain}\end{{gathered}}$$"
+
+
+def _rebuilt(record: Record, argument: Argument | None) -> Formula:
+    return Formula(record, compile_checked(record), argument)
 
 
 @cache

@@ -2,17 +2,23 @@
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from batchrisk._display import Table, Tabulated
 from batchrisk._types import Argument, Numbers
 from batchrisk.numerics import inputs
+from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.finite_optimal import curve_for, finite_optimum
+from batchrisk.numerics.grid_optimal import minimise_on_grid
 from batchrisk.numerics.names import match_name
 from batchrisk.numerics.optimal import minimise, objective_for
 from batchrisk.numerics.options import BMN_FAMILY, ESTIMATORS
 from batchrisk.numerics.points import Points, each
+
+if TYPE_CHECKING:
+    from batchrisk._formula import Formula
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,7 @@ def optimal_batch_size(
     snr: Argument = None,
     snr_db: Argument = None,
     xi: Argument = None,
-    estimator: str = "bmn",
+    estimator: "str | Formula" = "bmn",
     bound: str | None = None,
     min_b: Argument = None,
     max_b: Argument = None,
@@ -45,21 +51,35 @@ def optimal_batch_size(
     """The b within `min_b` and `max_b` that minimises the risk. Ties go to the smaller b.
 
     With `bound="upper"` the paper's bound is minimised instead, over gamma*b > 1. With `n`, the
-    finite-size risk is, and `estimator` may also be "averaging". `batch_advice` says more.
+    finite-size risk is, and `estimator` may also be "averaging". It may also be a formula from
+    `batch_rule_risk`, which is searched on a grid. `batch_advice` says more.
 
     >>> optimal_batch_size(gamma=1.5, snr=4).b
     3
     """
     shape, points = search_space(gamma, n, p, snr, snr_db, xi, min_b, max_b)
-    name = batch_estimator(estimator, bound, finite="n" in points)
-    if "n" in points:
-        optima = [finite_optimum(name, point, curve_for(name, point)) for point in each(points)]
-        best = np.array(optima, dtype=np.float64).reshape(-1, 4).T
+    if compiled := getattr(estimator, "_compiled", None):
+        if (
+            bound is not None
+            or "n" in points
+            or not {"b"} <= {*compiled.parameters} <= {"gamma", "b", "xi"}
+        ):
+            raise ValueError("a formula to minimise must be in gamma, xi and b, without bound or n")
+        best = _columns([minimise_on_grid(compiled, point) for point in each(points)])
+    elif "n" in points:
+        name = batch_estimator(estimator, bound, finite=True)
+        best = _columns([finite_optimum(name, at, curve_for(name, at)) for at in each(points)])
     else:
-        best = minimise(objective_for(name, bound), points)
+        best = minimise(
+            objective_for(batch_estimator(estimator, bound, finite=False), bound), points
+        )
     return OptimalBatchSize(
         inputs.restore_count(best[0], shape), *(inputs.restore(row, shape) for row in best[1:])
     )
+
+
+def _columns(optima: list[tuple[float, ...]]) -> Floats:
+    return np.array(optima, dtype=np.float64).reshape(-1, 4).T
 
 
 def search_space(

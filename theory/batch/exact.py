@@ -95,6 +95,20 @@ with as_written():
         "Best scale for BMN",
     )
 
+    _o = OVERLAP.value
+    BY_OPTIMISTIC_RATE = Record(
+        Quantity(
+            "bmn_by_optimistic_rate",
+            _BMN,
+            (1 - _o) ** 2 + (b / xi - 2 * b * _o + (1 + k) * _o**2) / excess,
+            stable=BMN.value,
+        ),
+        "Exact risk of BMN again, by the optimistic rate",
+        derived("from the optimistic rate of arXiv:2210.12082"),
+        (ABOVE,),
+        folded=(_o,),
+    )
+
     BMN_LARGE_BATCH = Record(
         Quantity(
             "bmn_risk_large_batch",

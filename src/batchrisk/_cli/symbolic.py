@@ -1,4 +1,4 @@
-"""`list` and `latex`."""
+"""`list`, `latex` and `derive`."""
 
 from pathlib import Path
 
@@ -77,4 +77,26 @@ def latex(
     click.echo(f"% {status_label(formula.status)}; for {formula.domain}", err=True)
 
 
-COMMANDS = (list_formulas, latex)
+@click.command()
+@export_options
+def derive(
+    names: tuple[str, ...],
+    everything: bool,
+    standalone: bool,
+    rename: tuple[tuple[str, str], ...],
+    output: Path | None,
+) -> int:
+    """The checked steps behind a formula: as text, or with -o or --standalone as LaTeX."""
+    from batchrisk._derivation import export
+
+    chosen = [br.derive(formula) for formula in _chosen(names, everything)]
+    if output or standalone:
+        write(export(chosen, standalone, dict(rename), everything), output)
+    elif rename:
+        raise ValueError("--rename applies to LaTeX: add -o FILE.tex or --standalone")
+    else:
+        click.echo(f"\n\n{'-' * 96}\n\n".join(map(str, chosen)))
+    return 0 if all(derivation.check().ok for derivation in chosen) else 1
+
+
+COMMANDS = (list_formulas, latex, derive)

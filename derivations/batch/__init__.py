@@ -1,0 +1,1 @@
+"""Derivations of the records of `theory/batch`, module for module."""

@@ -1,0 +1,143 @@
+"""Steps that several derivations share: a summary's law, and the min-norm solution's algebra."""
+
+import sympy as sp
+
+from batchrisk.derivations.claims import MatrixIdentity
+from batchrisk.derivations.steps import Script
+from batchrisk.theory.batch import summaries
+from batchrisk.theory.batch.symbols import (
+    b,
+    excess,
+    feature_form,
+    gamma,
+    mixed_form,
+    noise_form,
+    nu,
+    p,
+    xi,
+)
+
+LARGE_NUMBERS = "the law of large numbers"
+WISHART_LAW = "the law of an inverse Wishart matrix's diagonal, by Bartlett's decomposition"
+CONCENTRATION = (
+    "concentration of inverse-Wishart quadratic forms, as in arXiv:2306.08432, Section 7.2"
+)
+
+# Free unknowns: a weight along the signal, and a squared length across it.
+u, across = sp.Symbol("u", real=True), sp.Symbol("v", nonnegative=True)
+
+_rows, _columns = sp.symbols("m r", positive=True, integer=True)
+_G = sp.MatrixSymbol("G", _rows, _columns)
+_Z, _W = sp.MatrixSymbol("Z", _rows, 1), sp.MatrixSymbol("W", _rows, 1)
+_A, _K = sp.Inverse(_G * _G.T), sp.Inverse(_G * _G.T + _Z * _Z.T)
+_FORMS = (
+    (feature_form, _Z.T * _A * _Z),
+    (mixed_form, _W.T * _A * _Z),
+    (noise_form, _W.T * _A * _W),
+)
+_PRODUCTS = {
+    "signal": _Z.T * _K * _Z,
+    "noise": _W.T * _K * _W,
+    "overlap": _Z.T * _K * (_Z + _W),
+    "norm": (_Z + _W).T * _K * (_Z + _W),
+}
+
+
+def feature_given(w: Script, label: sp.Expr) -> sp.Expr:
+    """A summary's feature along the signal, given its label."""
+    x, noise = w.normal("x"), w.normal("epsilon")
+    variance = w.expectation(
+        "A row has feature x along the signal and standardised noise epsilon. The best linear "
+        "estimate of x is xi times the label, and for normal variables its error is independent "
+        "of the label, with this variance.",
+        (x - xi * (x + sp.sqrt(nu) * noise)) ** 2,
+        1 - xi,
+        name=r"\sigma^2",
+    )
+    return w.define("Z", xi * label + sp.sqrt(variance) * w.normal("g"))
+
+
+def summary_label(w: Script) -> sp.Expr:
+    return w.assume(
+        "As p grows, a batch's Gram matrix tends to p times the identity. Its weights then tend "
+        "to its normalised labels, so the summary's label is the length of b labels.",
+        w.chi("rho", b) / sp.sqrt(xi),
+        name="Y",
+        citation=LARGE_NUMBERS,
+    )
+
+
+def summary(w: Script) -> tuple[sp.Expr, sp.Expr]:
+    """A summary's label Y, and its feature Z along the signal."""
+    label = summary_label(w)
+    return label, feature_given(w, label)
+
+
+def inverse_diagonal(w: Script, degrees: sp.Expr, value: sp.Expr, *where: sp.Rel) -> sp.Expr:
+    """The mean of a diagonal entry of an inverse Wishart matrix."""
+    entry = w.assume(
+        "A diagonal entry of the inverse Gram matrix is one over the squared distance of a row "
+        "from the span of the others.",
+        1 / w.chi("delta", degrees) ** 2,
+        name=r"A_{11}",
+        citation=WISHART_LAW,
+    )
+    reason = "Its mean follows from the chi distribution."
+    return w.expectation(reason, entry, value, name=r"\bar{A}_{11}", where=where)
+
+
+def wishart_trace(w: Script) -> sp.Expr:
+    """The limit of the trace of inv(G G'), for the summaries' features across the signal."""
+    rows = w.define("m", p / (gamma * b))
+    entry = inverse_diagonal(w, p - rows, 1 / (p - rows - 2), gamma * b > p / (p - 2), p > 2)
+    reason = "The trace has m such entries, and a limit."
+    return w.limit(reason, rows * entry, p, sp.oo, 1 / excess, name=r"\omega")
+
+
+def form_limit(w: Script, name: str, moment: sp.Expr) -> sp.Expr:
+    return w.assume(
+        "A quadratic form in vectors independent of G tends to the trace times their mean product.",
+        wishart_trace(w) * moment,
+        name=name,
+        citation=CONCENTRATION,
+    )
+
+
+def in_the_limit(
+    w: Script,
+    reason: str,
+    expr: sp.Expr,
+    value: object,
+    moments: tuple[sp.Expr, ...] = (),
+    name: str = "",
+    tag: str = r"\infty",
+) -> sp.Expr:
+    """Put the forms' limits into an expression. `moments` are E Z^2, E WZ and E W^2."""
+    moments = moments or tuple(
+        record.value for record in (summaries.FEATURE, summaries.NOISE_FEATURE, summaries.NOISE)
+    )
+    limits = {
+        form: form_limit(w, f"{letter}_{{{tag}}}", moment)
+        for (form, _), letter, moment in zip(_FORMS, "aef", moments, strict=True)
+        if form in expr.free_symbols
+    }
+    return w.substitute(reason, expr, limits, value, name=name)
+
+
+def woodbury(w: Script, product: str) -> sp.Expr:
+    """A product through the summaries' inverse Gram matrix, in terms of the three forms."""
+    a, e, f = feature_form, mixed_form, noise_form
+    meaning, name, value = {
+        "signal": ("the signal's energy in the summaries' span", "S", a / (1 + a)),
+        "noise": ("the excess noise", "N", f - e**2 / (1 + a)),
+        "overlap": ("the solution's overlap", "O", (a + e) / (1 + a)),
+        "norm": ("the solution's squared norm", "Q", a + 2 * e + f - (a + e) ** 2 / (1 + a)),
+    }[product]
+    forms = tuple(pair for pair in _FORMS if pair[0] in value.free_symbols)
+    reason = (
+        "Split the summaries' features into the column Z along the signal and the rest, G. "
+        f"Woodbury's identity gives {meaning}."
+    )
+    return w.claim(
+        reason, MatrixIdentity(_PRODUCTS[product], forms, (_rows, _columns), value), name
+    )

@@ -1,0 +1,95 @@
+"""Other batch weights, and iterated batches."""
+
+import sympy as sp
+
+from batchrisk.derivations.batch.ingredients import (
+    LARGE_NUMBERS,
+    feature_given,
+    in_the_limit,
+    woodbury,
+)
+from batchrisk.derivations.catalogue import derives
+from batchrisk.derivations.steps import Script
+from batchrisk.theory.batch import exact, model, variants
+from batchrisk.theory.batch.symbols import b, b1, b2, gain, nu, overlap, scale, squared_norm, xi
+from batchrisk.theory.record import Record
+
+
+@derives(variants.SIGN_GAIN)
+def _sign_gain(w: Script) -> None:
+    first, second = w.chi("y_1", 1), w.chi("y_2", 1)
+    w.expectation(
+        "The weighted label is the sum of b absolute labels over the root of b. In units of a "
+        "label's spread, its square has b equal terms on the diagonal and the rest off it.",
+        first**2 + (b - 1) * first * second,
+        variants.SIGN_GAIN,
+    )
+
+
+def _from_woodbury(record: Record, product: str) -> None:
+    @derives(record)
+    def limit(w: Script) -> None:
+        # Only second moments enter, so a normal variable can stand for the label.
+        Y = w.define("Y", sp.sqrt(gain / xi) * w.normal("y"))
+        Z = feature_given(w, Y)
+        rest = gain - (gain - 1) * xi
+        moments = (
+            w.expectation(
+                "Unit weights that depend on the labels alone keep the feature's law given the "
+                "label. Only the label's mean square enters, and the gain defines it.",
+                Z**2,
+                1 + (gain - 1) * xi,
+                name="M_{ZZ}",
+            ),
+            w.expectation(
+                "Likewise with the noise.", (Y - Z) * Z, (gain - 1) * (1 - xi), name="M_{WZ}"
+            ),
+            w.expectation("And for the noise alone.", (Y - Z) ** 2, nu * rest, name="M_{WW}"),
+        )
+        in_the_limit(
+            w, "Every form in it converges.", woodbury(w, product), record, moments, tag=r"\mu"
+        )
+
+
+_from_woodbury(variants.OVERLAP, "overlap")
+_from_woodbury(variants.SQUARED_NORM, "norm")
+
+_AT = {overlap: variants.OVERLAP.value, squared_norm: variants.SQUARED_NORM.value}
+
+
+@derives(variants.RISK)
+def _risk(w: Script) -> None:
+    w.substitute(
+        "The overlap and the norm give the risk.", model.SCALED_RISK.value, _AT, variants.RISK
+    )
+
+
+@derives(variants.TUNED_RISK)
+def _tuned_risk(w: Script) -> None:
+    risk = w.substitute(
+        "Take the best scale.", model.BEST_SCALED_RISK.value, _AT, variants.TUNED_RISK
+    )
+    w.inequality("It falls as the gain grows.", sp.Derivative(risk, gain), "<=", 0)
+    best = w.substitute(
+        "By Cauchy-Schwarz the gain is at most b, which weights along the labels attain.",
+        risk,
+        {gain: b},
+        exact.TUNED.value,
+    )
+    w.inequality("So after the best scaling, min-norm's weights are the best.", best, "<=", risk)
+
+
+@derives(variants.ITERATED)
+def _iterated(w: Script) -> None:
+    label = w.assume(
+        "Second-level weights tend to the summaries' labels. The weight on an original row is then "
+        "again its own label, and the final label is the length of all of a group's labels.",
+        w.chi("rho", b1 * b2) / sp.sqrt(xi),
+        name="Y_2",
+        citation=LARGE_NUMBERS,
+    )
+    found = w.expectation(
+        "This is the gain of both levels together.", xi * label**2, b1 * b2, name=r"\mu_2"
+    )
+    at = {gain: found, b: b1 * b2, scale: 1}
+    w.substitute("It is a batch rule on whole groups.", variants.RISK.value, at, variants.ITERATED)

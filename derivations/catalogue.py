@@ -1,0 +1,66 @@
+"""The derivation of each record. Those of `theory/x/y.py` are declared in `derivations/x/y.py`."""
+
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+
+from batchrisk.derivations.argument import Argument, sources
+from batchrisk.derivations.steps import Script, Step
+from batchrisk.theory.catalogue import RECORDS, TOPICS
+from batchrisk.theory.quantity import as_written
+from batchrisk.theory.record import Record
+
+Writer = Callable[[Script], object]
+
+_WRITERS: dict[str, Writer] = {}
+_STATEMENTS: dict[str, str] = {}
+_BY_VALUE = {record.value: record for record in RECORDS.values()}
+
+
+def derives(record: Record) -> Callable[[Writer], Writer]:
+    """Declares the function that writes a record's steps. It runs inside `as_written`."""
+
+    def declare(writer: Writer) -> Writer:
+        _WRITERS[record.name] = writer
+        return writer
+
+    return declare
+
+
+def is_a(kind: str, *records: Record) -> None:
+    """Declares that records are, say, "a definition", and get no pretend derivation."""
+    _STATEMENTS.update(
+        {record.name: f"This is {kind}. It is not derived here." for record in records}
+    )
+
+
+@cache
+def argument_for(name: str) -> Argument:
+    _load_declarations()
+    record = RECORDS[name]
+    if name not in _WRITERS:
+        fallback = "This result is stated from its source. It has no checked derivation."
+        return Argument(record.title, (), record, statement=_STATEMENTS.get(name, fallback))
+    return written(record, _WRITERS[name])
+
+
+def written(record: Record, writer: Writer) -> Argument:
+    script = Script(record.conditions)
+    with as_written():
+        writer(script)
+    return Argument(record.title, script.steps, record, lemmas_of(script.steps))
+
+
+def lemmas_of(steps: tuple[Step, ...]) -> tuple[Argument, ...]:
+    exprs = tuple(expr for step in steps for expr in (*step.claim.inputs, step.claim.value))
+    used = (_BY_VALUE[part] for part in sources(exprs, _BY_VALUE) if part in _BY_VALUE)
+    return tuple(argument_for(record.name) for record in used)
+
+
+@cache
+def _load_declarations() -> None:
+    for topic in TOPICS:
+        module = topic.module.replace(".theory.", ".derivations.")
+        if find_spec(module.rpartition(".")[0]) and find_spec(module):
+            import_module(module)

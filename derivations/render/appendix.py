@@ -1,0 +1,151 @@
+"""Derivations as a paper's appendix."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Mapping
+
+import sympy as sp
+
+from batchrisk.derivations.argument import Argument, assumptions, outermost, problems
+from batchrisk.derivations.render.document import escape, identifier, own_prose
+from batchrisk.derivations.render.equations import (
+    Equation,
+    Notation,
+    equation,
+    folded,
+    laws,
+    shorthands,
+)
+from batchrisk.derivations.render.latex import domain_latex, record_latex
+from batchrisk.derivations.render.lines import PAGE_WIDTH, display, width
+from batchrisk.derivations.steps import Step
+from batchrisk.theory.catalogue import TOPICS
+from batchrisk.theory.quantity import Quantity
+from batchrisk.theory.status import status_label
+
+_TOPIC_OF = {record.name: topic for topic in TOPICS for record in topic.records}
+
+
+def appendix(
+    arguments: Iterable[Argument], names: Mapping[str, str], by_topic: bool = False
+) -> str:
+    """A fragment that needs amsmath, amssymb and graphicx. Lemmas and shared steps appear once."""
+    ordered = list({id(part): part for each in arguments for part in each.in_order()}.values())
+    if by_topic:
+        rank = {name: position for position, name in enumerate(_TOPIC_OF)}
+        ordered.sort(key=lambda part: rank[part.target.name] if part.target else len(rank))
+    writer, blocks, topic = _Writer(ordered, names), [], None
+    for argument in ordered:
+        if by_topic and argument.target and _TOPIC_OF[argument.target.name] is not topic:
+            topic = _TOPIC_OF[argument.target.name]
+            blocks.append(rf"\section{{{escape(topic.title)}}}")
+        blocks += writer.section(argument)
+    return "\n\n".join(blocks) + "\n"
+
+
+class _Writer:
+    """Remembers each result's label, and what each shorthand stands for at this point."""
+
+    def __init__(self, arguments: list[Argument], names: Mapping[str, str]) -> None:
+        self._show = Notation(latex=True, names=names)
+        self._labels: dict[Quantity, str] = {}
+        self._printed: set[tuple[str, object]] = set()
+        self._meanings: dict[str, object] = {}
+        for argument in arguments:
+            if argument.target and not argument.from_user:
+                self._labels[argument.target.value] = _label(argument, _concluding(argument))
+
+    def section(self, argument: Argument) -> list[str]:
+        names, target = self._show.names, argument.target
+        title = escape(argument.title) if argument.from_user else own_prose(argument.title, names)
+        blocks = [rf"\subsection*{{\boldmath\raggedright {title}}}"]
+        if target:
+            domain = ", ".join(f"${part}$" for part in domain_latex(target, names))
+            status = (
+                "Compared with"
+                if argument.from_user
+                else status_label(target.source.status).capitalize() + ":"
+            )
+            origin = "" if argument.from_user else f" {own_prose(target.source.place, names)}."
+            facts = f"{identifier(target.name)}{', for ' + domain if domain else ''}."
+            blocks[0] += "\n" + rf"{{\small\raggedright \emph{{{status}}}{origin} {facts}\par}}"
+        if target and not argument.steps:
+            body = _numbered(_label(argument, 0), record_latex(target, names))
+            return [*blocks, f"{escape(argument.statement)}\n{body}"]
+        concluding = _concluding(argument)
+        for index, step in enumerate(argument.steps):
+            key = (step.reason, step.claim)
+            if key not in self._printed or index == concluding:
+                self._printed.add(key)
+                blocks.append(self._step(step, _label(argument, index)))
+        return [*blocks, *self._closing(argument)]
+
+    def _step(self, step: Step, label: str) -> str:
+        show = self._show
+        reason = escape(step.reason) if step.from_user else own_prose(step.reason, show.names)
+        new = [
+            q for q in shorthands(step, set(self._labels)) if self._meanings.get(q.notation) != q
+        ]
+        shown = folded(sp.Tuple(*step.claim.inputs, step.claim.value, *(q.definition for q in new)))
+        cited = dict.fromkeys(self._labels[q] for q in outermost(shown) if q in self._labels)
+        self._meanings |= {quantity.notation: quantity for quantity in new}
+        fresh = [(name, law) for name, law in laws(step, show) if self._meanings.get(name) != law]
+        self._meanings |= dict(fresh)
+        text = f"{reason}\n{_numbered(label, display(equation(step, show), show))}\n"
+        text += self._definitions(new, [rf"{name} \sim {law}" for name, law in fresh])
+        self._labels.setdefault(step.result, label)
+        self._meanings[step.notation] = step.result
+        uses = (
+            "From " + ", ".join(rf"\eqref{{{earlier}}}" for earlier in cited) + ". "
+            if cited
+            else ""
+        )
+        conditions = [show(condition) for condition in step.provisos]
+        uses += f"For {', '.join(f'${rel}$' for rel in conditions)}. " * bool(conditions)
+        verdict = str(step.verdict)
+        verdict = escape(verdict[0].upper() + verdict[1:])
+        style = "emph" if step.verdict.ok else "textbf"
+        return text + rf"{{\small {uses}\{style}{{{verdict}.}}}}"
+
+    def _definitions(self, new: list[Quantity], distributions: list[str]) -> str:
+        """Short ones run in the text, and long ones are displayed."""
+        show = self._show
+        lines = [display(Equation(q, (("=", q.definition),)), show) for q in new]
+        if any(width(line) > PAGE_WIDTH / 2 or r"\frac" in line or "&" in line for line in lines):
+            shown = "where\n\\begin{gather*}\n" + ", \\\\\n".join(lines) + ".\n\\end{gather*}\n"
+            return shown + self._definitions([], distributions).replace("where", "Here", 1)
+        inline = [f"${line}$" for line in (*lines, *distributions)]
+        return f"where {', '.join(inline)}.\n" if inline else ""
+
+    def _closing(self, argument: Argument) -> list[str]:
+        found = problems(argument)
+        lines = [rf"\textbf{{Not established: {escape('; '.join(found))}.}}"] * bool(found)
+        if rests_on := assumptions(argument):
+            short = dict.fromkeys(re.split(r"[,;(]", citation)[0].strip() for citation in rests_on)
+            listed = rests_on if argument.from_user else short
+            lines.append(rf"{{\small\emph{{Rests on:}} {escape('; '.join(listed))}.}}")
+        return lines
+
+
+def _concluding(argument: Argument) -> int:
+    """The first step that gives the result its name, since remarks may follow it."""
+    named = (
+        i
+        for i, step in enumerate(argument.steps)
+        if argument.target and step.name == argument.target.name
+    )
+    return next(named, max(len(argument.steps) - 1, 0))
+
+
+def _label(argument: Argument, index: int) -> str:
+    """Stable between exports: a result's name, and the step's place in its own derivation."""
+    if argument.target and not argument.from_user:
+        stem = argument.target.name
+    else:
+        words = re.findall(r"[a-z0-9]+", argument.title.lower())[:5]
+        stem = "-".join([*words, hashlib.sha256(argument.title.encode()).hexdigest()[:4]])
+    return f"der:{stem}" if index == _concluding(argument) else f"der:{stem}:{index + 1}"
+
+
+def _numbered(label: str, body: str) -> str:
+    return f"\\begin{{equation}}\\label{{{label}}}\n{body}\n\\end{{equation}}"

@@ -1,0 +1,193 @@
+"""Each kind of claim as the parts of an equation, in LaTeX or in plain text."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import sympy as sp
+
+from batchrisk.derivations import claims
+from batchrisk.derivations.argument import outermost
+from batchrisk.derivations.render.latex import bracket, to_latex
+from batchrisk.derivations.render.text import TextPrinter
+from batchrisk.derivations.steps import Result, Step
+from batchrisk.theory.quantity import Quantity, as_written, unfold
+
+_LATEX_RELATIONS = {"==": "=", "<=": r"\leq", ">=": r"\geq"}
+_GOALS = {"minimum": "min", "maximum": "max"}
+
+
+def folded(expr: sp.Basic) -> sp.Basic:
+    """Quantities that have a notation keep it; the rest are written out."""
+    with as_written():
+        return unfold(expr, keep=lambda quantity: bool(quantity.notation))
+
+
+def plain_notation(notation: str) -> str:
+    r"""A notation for a terminal.
+
+    >>> plain_notation(r"\overline{R}_{\mathrm{BMN}}"), plain_notation(r"\mathbb{E}[Z^2]")
+    ('R_upper_BMN', 'E[Z^2]')
+    """
+    text = re.sub(r"\\(?:math\w+|text)\{([^{}]*)\}", r"\1", notation)
+    for command, word in (("overline", "upper"), ("underline", "lower"), ("bar", "mean")):
+        text = re.sub(rf"\\{command}\{{([^{{}}]*)\}}", rf"\1_{word}", text)
+    text = text.replace(r"^{\star}", "_best").replace(r"\infty", "inf").replace(r"\mid", "|")
+    return re.sub(r"[\\{}]", "", text.replace(r"\to", "->"))
+
+
+class _TerminalPrinter(TextPrinter):
+    printmethod = "_terminal"
+
+    def _print_Quantity(self, expr: Quantity) -> str:
+        return plain_notation(expr.notation)
+
+    def _print_Derivative(self, expr: sp.Derivative) -> str:
+        return "".join(f"d/d{symbol} " for symbol in expr.variables) + f"[{self._print(expr.expr)}]"
+
+    def _print_Infinity(self, _expr: sp.Expr) -> str:
+        return "inf"
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How mathematics is written: in LaTeX with the user's `names`, or else as text."""
+
+    latex: bool
+    names: Mapping[str, str]
+
+    def __call__(self, expr: sp.Basic) -> str:
+        shown = folded(expr)
+        return to_latex(shown, self.names) if self.latex else str(_TerminalPrinter().doprint(shown))
+
+    def pick(self, latex: str, text: str) -> str:
+        return latex if self.latex else text
+
+    def grouped(self, expr: sp.Basic) -> str:
+        if not folded(expr).is_Add:
+            return self(expr)
+        return self.pick(bracket(self(expr)), f"({self(expr)})")
+
+
+@dataclass(frozen=True)
+class Equation:
+    """`first`, then (relation, side) pairs, and `remarks` on lines of their own.
+
+    A side that is still an expression can be broken across lines.
+    """
+
+    first: str | sp.Expr
+    rest: tuple[tuple[str, str | sp.Expr], ...]
+    remarks: tuple[str, ...] = ()
+
+
+def equation(step: Step, show: Notation) -> Equation:
+    claim = step.claim
+    sides, remarks = _sides(claim, show)
+    if isinstance(claim, claims.Comparison) and claim.relation != "==":
+        relation = show.pick(_LATEX_RELATIONS.get(claim.relation, claim.relation), claim.relation)
+        return Equation(claim.left, ((relation, claim.value),))
+    # An identity that only names its left side has nothing to repeat.
+    sides = [side for side in sides if isinstance(side, str) or show(side) != show(claim.value)]
+    name = show(step.result) if step.notation else show.pick(r"\text{result}", "result")
+    named = [name] if step.notation or not sides else []
+    if sides and not isinstance(sides[0], str) and show(sides[0]) == name:
+        named = []
+    chain: list[str | sp.Expr] = [*named, *sides, claim.value]
+    first, *rest = chain
+    return Equation(first, tuple(("=", side) for side in rest), tuple(remarks))
+
+
+def shorthands(step: Step, known: set[Quantity]) -> Iterator[Quantity]:
+    """The named quantities that a step shows and that are neither results nor `known` records."""
+
+    def within(*exprs: sp.Basic) -> Iterator[Quantity]:
+        for quantity in outermost(*map(folded, exprs)):
+            if not isinstance(quantity, Result) and quantity not in known:
+                yield quantity
+                yield from within(quantity.definition)
+
+    yield from dict.fromkeys(within(*step.claim.inputs, step.claim.value))
+
+
+def _sides(claim: claims.Claim, show: Notation) -> tuple[list[str | sp.Expr], list[str]]:
+    """What stands between a result's name and its value, and any remarks."""
+    match claim:
+        case claims.Comparison():
+            return [claim.left], []
+        case claims.Substitution():
+            pairs = [f"{show(symbol)} = {show(value)}" for symbol, value in claim.pairs]
+            if not show.latex:
+                return [f"[{show(claim.expr)} at {', '.join(pairs)}]"], []
+            at = r",\, ".join(rf"{show(s)} \leftarrow {_inline(show, v)}" for s, v in claim.pairs)
+            return [rf"\left. {show.grouped(claim.expr)} \right|_{{{at}}}"], []
+        case claims.Expectation():
+            given = (
+                ""
+                if claim.given is None
+                else show.pick(r" \,\middle|\, ", " | ") + show(claim.given)
+            )
+            inner = show(claim.expr) + given
+            return [show.pick(rf"\mathbb{{E}}\left[{inner}\right]", f"E[{inner}]")], []
+        case claims.Limit():
+            side = "" if claim.point.is_infinite else show.pick(f"^{{{claim.side}}}", claim.side)
+            variable, inner = show(claim.variable), show.grouped(claim.expr)
+            point = _inline(show, claim.point)
+            point = f"({point})" if side and not claim.point.is_Atom else point
+            latex = rf"\lim_{{{variable} \to {point}{side}}} {inner}"
+            return [show.pick(latex, f"lim[{variable} -> {point}{side}] {inner}")], []
+        case claims.OdeSolution():
+            y, x = show(claim.unknown), show(claim.variable)
+            start, rate = f"{y}({show(claim.start[0])}) = {show(claim.start[1])}", show(claim.rate)
+            if isinstance(claim.rate, Quantity):
+                rate = show(claim.rate.definition)
+            latex = rf"\text{{solves }} \frac{{d {y}}}{{d {x}}} = {rate}, \quad {start}"
+            return [], [show.pick(latex, f"solves d{y}/d{x} = {rate}, {start}")]
+        case claims.Solution():
+            x, inner = show(claim.unknown), show(claim.expr)
+            if claim.goal is None:
+                return [], [
+                    show.pick(
+                        rf"\text{{solves }} {inner} = 0 \text{{ for }} {x}",
+                        f"solves {inner} = 0 for {x}",
+                    )
+                ]
+            what = f"a local {claim.goal}" if claim.goal in _GOALS else "a stationary point"
+            return [], [
+                show.pick(
+                    rf"\text{{is {what} of }} {inner} \text{{ in }} {x}",
+                    f"is {what} of {inner} in {x}",
+                )
+            ]
+        case claims.MatrixIdentity():
+            forms = [f"{show(symbol)} = {_matrix(show, form)}" for symbol, form in claim.forms]
+            return [_matrix(show, claim.expr)], [show.pick(r",\quad ", ", ").join(forms)]
+    return [], []
+
+
+def _matrix(show: Notation, expr: sp.MatrixExpr) -> str:
+    return to_latex(expr, show.names) if show.latex else str(expr)
+
+
+def _inline(show: Notation, expr: sp.Expr) -> str:
+    """In a subscript, a simple reciprocal reads better with a slash."""
+    return re.sub(r"^\\frac\{(\w)\}\{([^{}+-]*)\}$", _slashed, show(expr))
+
+
+def _slashed(match: re.Match[str]) -> str:
+    return f"{match[1]}/({match[2]})" if " " in match[2] else f"{match[1]}/{match[2]}"
+
+
+def laws(step: Step, show: Notation) -> list[tuple[str, str]]:
+    """Each random variable of the step, with its distribution."""
+    if not isinstance(step.claim, claims.Expectation | claims.Assumption):
+        return []
+    return [
+        (
+            show(variable.symbol),
+            show.pick(r"\mathcal{N}(0, 1)", "N(0, 1)")
+            if variable.degrees is None
+            else show.pick(rf"\chi_{{{show(variable.degrees)}}}", f"chi({show(variable.degrees)})"),
+        )
+        for variable in step.claim.variables
+    ]

@@ -1,0 +1,102 @@
+"""Equations broken into lines that fit a page."""
+
+import re
+
+import sympy as sp
+
+from batchrisk.derivations.render.equations import Equation, Notation, folded
+from batchrisk.derivations.render.layout import signed_terms
+
+# In widths of about one letter. An article's default text, less an equation number, holds these.
+PAGE_WIDTH = 54
+
+_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S")
+_INVISIBLE = frozenset(
+    [
+        r"\left",
+        r"\right",
+        r"\bigl",
+        r"\bigr",
+        r"\middle",
+        r"\mathrm",
+        r"\mathcal",
+        r"\mathbb",
+        r"\text",
+        r"\overline",
+        r"\underline",
+        r"\bar",
+    ]
+)
+_WIDTHS = {
+    **dict.fromkeys(("+", "-", "=", "<", ">", r"\leq", r"\geq", r"\quad"), 2.2),
+    r"\lim": 3,
+    r"\sqrt": 1.8,
+}
+
+
+def display(equation: Equation, show: Notation) -> str:
+    """The body of a display: one line if it fits, else aligned at the relations."""
+    first = _text(equation.first, show)
+    whole = " ".join([first, *(f"{sign} {_text(side, show)}" for sign, side in equation.rest)])
+    if width(whole) <= PAGE_WIDTH and not equation.remarks:
+        return whole
+    lead, lines = (
+        (first, [])
+        if width(first) <= PAGE_WIDTH / 3
+        else ("", _broken("", equation.first, show, PAGE_WIDTH))
+    )
+    room = PAGE_WIDTH - width(lead)
+    if width(whole) <= PAGE_WIDTH and lead:
+        lines = [whole.removeprefix(first)]
+    else:
+        for sign, side in equation.rest:
+            lines += _broken(sign, side, show, room)
+    for remark in equation.remarks:
+        pieces = [remark] if width(remark) <= room - 2 else remark.split(r"\quad ")
+        lines += [rf"\quad {piece}" for piece in pieces]
+    body = lead + " \\\\\n  ".join(f" &{line}" for line in lines)
+    block = f"\\begin{{aligned}}\n  {body}\n\\end{{aligned}}"
+    # What has no place to break, such as one huge fraction, is shrunk instead.
+    if max(map(width, lines)) > 1.15 * PAGE_WIDTH - width(lead):
+        return rf"\resizebox{{0.9\linewidth}}{{!}}{{$\displaystyle {block}$}}"
+    return block
+
+
+def width(latex: str) -> float:
+    tokens = _TOKEN.findall(latex)[::-1]
+
+    def next_item() -> float:
+        token = tokens.pop() if tokens else ""
+        if token == "{":
+            return group()
+        if token == r"\frac":
+            return max(next_item(), next_item()) + 0.5
+        if token in ("^", "_"):
+            return 0.65 * next_item()
+        return 0 if token in _INVISIBLE else _WIDTHS.get(token, 0.7 if token in "()[],." else 1)
+
+    def group() -> float:
+        total = 0.0
+        while tokens and tokens[-1] != "}":
+            total += next_item()
+        del tokens[-1:]
+        return total
+
+    return group()
+
+
+def _text(side: str | sp.Expr, show: Notation) -> str:
+    return side if isinstance(side, str) else show(side)
+
+
+def _broken(sign: str, side: str | sp.Expr, show: Notation, room: float) -> list[str]:
+    line = f"{sign} {_text(side, show)}"
+    if width(line) <= room or isinstance(side, str):
+        return [line]
+    lines = [sign]
+    for index, (negative, term) in enumerate(signed_terms(folded(side))):
+        piece = f" {'-' if negative else '+' * bool(index)} {show.grouped(term)}"
+        if index and width(lines[-1] + piece) > room:
+            lines.append(r"\quad {}")
+        lines[-1] += piece
+    return lines

@@ -1,0 +1,64 @@
+"""A derivation as text."""
+
+import textwrap
+from collections.abc import Sequence
+
+from batchrisk.derivations.argument import Argument, all_steps, assumptions, problems
+from batchrisk.derivations.render.equations import Notation, equation, laws, shorthands
+from batchrisk.derivations.render.text import domain_text, record_text
+from batchrisk.derivations.steps import Step
+from batchrisk.theory.quantity import Quantity
+from batchrisk.theory.status import status_label
+
+_SHOW = Notation(latex=False, names={})
+_WIDTH = 96
+
+
+def argument_text(argument: Argument) -> str:
+    target, blocks = argument.target, [argument.title]
+    if target:
+        facts = f"For {domain_text(target)}. Status: {status_label(target.source.status)}. Source: {target.source.place}."
+        blocks.append(textwrap.fill(facts, _WIDTH))
+    records = {part.target.value for part in argument.in_order() if part.target}
+    defined: dict[str, Quantity] = {}
+    for number, step in enumerate(all_steps(argument), start=1):
+        new = [q for q in shorthands(step, records) if defined.get(q.notation) != q]
+        defined |= {quantity.notation: quantity for quantity in new}
+        blocks.append(step_text(step, f"{number:>2}. ", new))
+    if argument.statement:
+        blocks.append(argument.statement)
+    if target:
+        blocks.append("\n".join(_wrapped(line, "") for line in record_text(target).splitlines()))
+    if rests_on := assumptions(argument):
+        blocks.append("\n".join(["Rests on:", *(_wrapped(text, "  - ") for text in rests_on)]))
+    if found := problems(argument):
+        blocks.append("\n".join(["NOT ESTABLISHED:", *(_wrapped(text, "  - ") for text in found)]))
+    return "\n\n".join(blocks)
+
+
+def step_text(step: Step, lead: str = "", new: Sequence[Quantity] = ()) -> str:
+    parts = equation(step, _SHOW)
+    first, *sides = (
+        s if isinstance(s, str) else _SHOW(s) for s in (parts.first, *(s for _, s in parts.rest))
+    )
+    rest = [f"{sign} {side}" for (sign, _), side in zip(parts.rest, sides, strict=True)]
+    whole = " ".join([first, *rest])
+    lines = [whole] if len(whole) <= _WIDTH - 8 else [first, *(f"  {line}" for line in rest)]
+    where = [f"{_SHOW(q)} = {_SHOW(q.definition)}" for q in new]
+    where += [f"{name} ~ {law}" for name, law in laws(step, _SHOW)]
+    lines += [f"  {remark}" for remark in parts.remarks]
+    joined = ", ".join(where)
+    lines += [
+        f"  where {part}" for part in ([joined] if len(joined) < _WIDTH - 16 else where) if part
+    ]
+    lines += [f"  for {_SHOW(condition)}" for condition in step.provisos]
+    indent = " " * len(lead)
+    maths = [_wrapped(line, indent + "    ") for line in lines]
+    return "\n".join([_wrapped(step.reason, lead), *maths, _wrapped(f"[{step.verdict}]", indent)])
+
+
+def _wrapped(text: str, lead: str) -> str:
+    indent = " " * len(lead)
+    return textwrap.fill(
+        text, _WIDTH, initial_indent=lead, subsequent_indent=indent, break_on_hyphens=False
+    )

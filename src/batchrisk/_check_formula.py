@@ -1,0 +1,233 @@
+"""`check_formula`."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import mpmath
+import numpy as np
+import sympy as sp
+
+from batchrisk._display import Table, Tabulated, cell
+from batchrisk._formula import Formula
+from batchrisk._risk import problem
+from batchrisk._types import Argument, Numbers
+from batchrisk.derivations.parsing import SHORTHANDS, parse
+from batchrisk.numerics import inputs
+from batchrisk.numerics.montecarlo.experiment import QUANTITIES, tail_warning
+from batchrisk.numerics.montecarlo.runner import require_feasible
+from batchrisk.numerics.names import match_name
+from batchrisk.numerics.options import Choice, choose_or_wrap
+from batchrisk.numerics.points import Points, describe, each, evaluate, require, with_values
+from batchrisk.numerics.sampling import sampling, watched
+from batchrisk.numerics.settings import experiment_for
+from batchrisk.numerics.verification import measure
+from batchrisk.numerics.verification.sizes import smaller_size
+from batchrisk.theory.parameters import PARAMETERS
+from batchrisk.theory.quantity import unfold
+from batchrisk.theory.symbols import SYMBOLS
+
+# Half of the one in a hundred that is promised, which leaves room for skew in the sample mean.
+FALSE_ALARM = 0.005
+
+_CLAIM_SYMBOLS = ("gamma", "xi", "snr", "b", "n", "p", "penalty", "workers")
+_ENTRIES_BUDGET, _TRIAL_LIMITS = 4e9, (400, 40_000)
+
+
+@dataclass(frozen=True)
+class FormulaCheck(Tabulated):
+    """The overall `verdict`, and the numbers behind it at each point.
+
+    `detectable` is the smallest relative error that would have been caught 99 times in 100.
+    `gamma` is the ratio that was simulated, and at which `claimed` was evaluated. `allowance` is
+    what was granted for the finite size, and `n` the largest size simulated.
+    """
+
+    verdict: str
+    relation: str
+    quantity: str
+    verdicts: Numbers
+    claimed: Numbers
+    measured: Numbers
+    stderr: Numbers
+    allowance: Numbers
+    detectable: Numbers
+    gamma: Numbers
+    xi: Numbers
+    b: Numbers
+    n: Numbers
+    trials: Numbers
+    notes: tuple[str, ...]
+
+    def _table(self) -> Table:
+        columns = ("gamma", "xi", "b", "claimed", "measured", "stderr", "detectable", "verdicts")
+        rows = [
+            [*(cell(value, 4) for value in values), cell(stderr, 2), f"{sees:.1%}", verdict]
+            for *values, stderr, sees, verdict in zip(
+                *(np.ravel(getattr(self, c)).tolist() for c in columns), strict=True
+            )
+        ]
+        role = "value of" if self.relation == "equal" else f"{self.relation} bound on"
+        title = f"As the {role} the {self.quantity}, the formula's verdict is: {self.verdict}"
+        return Table(title, rows, (*columns[:-1], ""), self.notes)
+
+
+def check_formula(
+    formula: Any,
+    estimator: str | Callable[..., Any],
+    *,
+    gamma: Argument = None,
+    n: Argument = None,
+    p: Argument = None,
+    snr: Argument = None,
+    snr_db: Argument = None,
+    xi: Argument = None,
+    b: Argument = None,
+    levels: Sequence[float] | None = None,
+    penalty: Argument = None,
+    workers: Argument = None,
+    relation: str = "equal",
+    quantity: str = "risk",
+    resolution: float = 0.05,
+    max_trials: int | None = None,
+    seed: int = 0,
+    method: str = "direct",
+    jobs: int = 1,
+    progress: bool | None = None,
+) -> FormulaCheck:
+    """Test a formula (text, SymPy or a `Formula`) against simulation of an estimator.
+
+    With `gamma` alone the formula is taken as a limit; with `n`, as exact at that size. It may be
+    the "equal" value or an "upper" or "lower" bound, of the "risk", "bias" or "noise". Trials run
+    until a relative error of `resolution` would show. A right formula "disagrees" less than once
+    in a hundred calls; "inconclusive" means that the resolution was not reached.
+    """
+    choice = choose_or_wrap(estimator, b=b, levels=levels, penalty=penalty, workers=workers)
+    relation = match_name("relation", relation, measure.RELATIONS)
+    quantity = match_name("quantity", quantity, QUANTITIES)
+    resolution = inputs.checked("resolution", resolution, like="observed_share").item()
+    shape, points = problem(choice, gamma, n, p, snr, snr_db, xi)
+    how, claim = sampling(seed, method, jobs), _claim(formula)
+    if not (singles := each(points)):
+        raise ValueError("there are no points to check")
+    plans = [_plan(choice, point, quantity, resolution, how.method) for point in singles]
+    probes, settled = zip(*plans, strict=True)
+    claimed = [claim(point) for point in settled]
+
+    experiments = [experiment for probe in probes for experiment in probe.experiments]
+    if max_trials is None:
+        entries = max(e.design.n * e.design.p for e in experiments) if how.method == "direct" else 1
+        max_trials = int(np.clip(_ENTRIES_BUDGET / entries, *_TRIAL_LIMITS))
+    max_trials = inputs.whole_number("max_trials", max_trials, at_least=100)
+    require_feasible(experiments, max_trials, how)
+    critical = measure.critical_value(FALSE_ALARM, len(probes))
+    with watched(how, None, progress) as how:
+        measured = measure.measure(probes, critical, how, max_trials)
+
+    tails = [next(filter(None, map(tail_warning, probe.experiments)), None) for probe in probes]
+    verdicts = [
+        "inconclusive" if tail else measure.judge(value, relation, found, critical, resolution)
+        for value, found, tail in zip(claimed, measured, tails, strict=True)
+    ]
+    notes = [f"No verdict is possible where {tail}." for tail in dict.fromkeys(tails) if tail]
+    if "inconclusive" in (
+        verdict for verdict, tail in zip(verdicts, tails, strict=True) if not tail
+    ):
+        notes.append(
+            "The resolution was not reached. Raise max_trials, or use a smaller b, a point further "
+            "from gamma*b = 1, or method='reduced'."
+        )
+    columns: dict[str, list[Any]] = {
+        "verdicts": verdicts,
+        "claimed": claimed,
+        "measured": [found.value for found in measured],
+        **{
+            name: [getattr(found, name) for found in measured]
+            for name in ("stderr", "allowance", "trials")
+        },
+        "detectable": [
+            math.inf if tail else found.detectable(critical)
+            for found, tail in zip(measured, tails, strict=True)
+        ],
+        **{
+            name: [point[name].item() if name in point else 1.0 for point in settled]
+            for name in ("gamma", "xi", "b")
+        },
+        "n": [probe.experiments[-1].design.n for probe in probes],
+    }
+    return FormulaCheck(
+        verdict=next(v for v in ("disagrees", "inconclusive", "agrees") if v in verdicts),
+        relation=relation,
+        quantity=quantity,
+        notes=tuple(notes),
+        **{name: inputs.restore(np.array(values), shape) for name, values in columns.items()},
+    )
+
+
+def _plan(
+    choice: Choice, point: Points, quantity: str, resolution: float, method: str
+) -> tuple[measure.Probe, Points]:
+    """What to simulate for one point, and the point at which the formula is then evaluated."""
+    parts = quantity != "risk"
+    if "n" in point:
+        return measure.Probe(
+            (experiment_for(choice, point, parts),), quantity, 0, resolution
+        ), point
+    b = point["b"].item() if "b" in point else 1.0
+    if math.isinf(b):
+        raise ValueError("b = inf cannot be simulated: give a finite b")
+    groups = point["workers"].item() if "workers" in point else b
+    steadied = choice.name == "ridge" or (choice.name == "averaging" and "b" in point)
+    period = Fraction(repr(groups))
+    n, p = smaller_size(point["gamma"].item(), b, 0 if steadied else 1 / groups, period, method)
+    point = with_values(point, gamma=p / n)
+    small, large = (
+        experiment_for(choice, with_values(point, n=n * growth, p=p * growth), parts)
+        for growth in (1, measure.SIZE_RATIO)
+    )
+    # A short last batch changes the number of batches by a part in n/b.
+    remainder = measure.second_order(small, b) + (groups / n if n % period.numerator else 0)
+    return measure.Probe((small, large), quantity, remainder, resolution), point
+
+
+def _claim(formula: Any) -> Callable[[Points], float]:
+    """The formula as a function of one point."""
+    if isinstance(formula, Formula):
+        names = formula.parameters
+    else:
+        expr = unfold(parse(formula, {name: SYMBOLS[name] for name in _CLAIM_SYMBOLS} | SHORTHANDS))
+        if not isinstance(expr, sp.Expr):
+            raise ValueError(f"the formula must be an expression, not {expr}")
+        symbols = sorted(expr.free_symbols, key=str)
+        names, function = (
+            tuple(map(str, symbols)),
+            sp.lambdify(symbols, expr, "mpmath", dummify=True),
+        )
+
+    def value(point: Points) -> float:
+        defaults = {name: PARAMETERS[name].default for name in names if name not in point}
+        if missing := [name for name, default in defaults.items() if default is None]:
+            raise ValueError(
+                f"the formula uses {', '.join(missing)}, which the check was not given"
+            )
+        point = with_values(
+            point, **{name: float(default or 0) for name, default in defaults.items()}
+        )
+        if isinstance(formula, Formula):
+            require(formula._compiled, point)
+            return float(evaluate(formula._compiled, point).item())
+        with mpmath.workdps(60):
+            exact = {name: mpmath.mpf(values.item()) for name, values in point.items()}
+            exact["xi"] /= exact["xi"] + exact["one_minus_xi"]
+            try:
+                result = float(function(*(exact[name] for name in names)))
+            except (TypeError, ZeroDivisionError, NameError):
+                result = math.nan
+        if math.isnan(result):
+            where = describe({name: point[name].item() for name in names})
+            raise ValueError(f"the formula has no real value at {where}")
+        return result
+
+    return value
