@@ -61,7 +61,7 @@ def _objective(objective: Record, factor: sp.Expr, leading: sp.Expr, *records: R
             ">=",
             0,
         )
-        w.solve("This is where.", best, xi, threshold)
+        w.solve("The threshold is its zero.", best, xi, threshold)
 
 
 with as_written():

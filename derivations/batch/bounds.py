@@ -3,7 +3,6 @@
 import sympy as sp
 
 from batchrisk.derivations.batch.ingredients import (
-    LARGE_NUMBERS,
     form_limit,
     in_the_limit,
     summary,
@@ -41,7 +40,7 @@ def _bias_step(w: Script) -> None:
         "The new summary's squared distance from the span of j earlier ones concentrates.",
         p - j,
         name=r"\ell",
-        citation=f"{LARGE_NUMBERS}; arXiv:2306.08432, Lemma 1, controls the error",
+        citation="Lemma 1 of arXiv:2306.08432, which bounds the error of this replacement",
     )
     w.identity(
         "Projecting on the new direction removes their ratio.", gain / length, bounds.BIAS_STEP

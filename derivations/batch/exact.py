@@ -52,7 +52,7 @@ def _scaled(
         else (exact.OVERLAP, exact.SQUARED_NORM)
     )
     at = {overlap: o.value, squared_norm: q.value} | ({} if factor is None else {scale: factor})
-    return w.substitute(reason, general.value, at, value)
+    return w.substitute(reason, general.value, at, value, name="R")
 
 
 @derives(exact.OVERLAP)

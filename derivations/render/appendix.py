@@ -3,10 +3,12 @@
 import hashlib
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import sympy as sp
 
 from batchrisk.derivations.argument import Argument, assumptions, outermost, problems
+from batchrisk.derivations.parsing import SHORTHANDS
 from batchrisk.derivations.render.document import escape, identifier, own_prose
 from batchrisk.derivations.render.equations import (
     Equation,
@@ -20,7 +22,8 @@ from batchrisk.derivations.render.latex import domain_latex, record_latex
 from batchrisk.derivations.render.lines import PAGE_WIDTH, display, width
 from batchrisk.derivations.steps import Step
 from batchrisk.theory.catalogue import TOPICS
-from batchrisk.theory.quantity import Quantity
+from batchrisk.theory.quantity import Quantity, as_written, unfold
+from batchrisk.theory.record import Record
 from batchrisk.theory.status import status_label
 
 _TOPIC_OF = {record.name: topic for topic in TOPICS for record in topic.records}
@@ -40,7 +43,7 @@ def appendix(
             topic = _TOPIC_OF[argument.target.name]
             blocks.append(rf"\section{{{escape(topic.title)}}}")
         blocks += writer.section(argument)
-    return "\n\n".join(blocks) + "\n"
+    return "\n\n".join([*blocks, *writer.list_of_assumptions()]) + "\n"
 
 
 class _Writer:
@@ -51,6 +54,7 @@ class _Writer:
         self._labels: dict[Quantity, str] = {}
         self._printed: set[tuple[str, object]] = set()
         self._meanings: dict[str, object] = {}
+        self._assumed: dict[str, str] = {}
         for argument in arguments:
             if argument.target and not argument.from_user:
                 self._labels[argument.target.value] = _label(argument, _concluding(argument))
@@ -75,12 +79,17 @@ class _Writer:
         concluding = _concluding(argument)
         for index, step in enumerate(argument.steps):
             key = (step.reason, step.claim)
-            if key not in self._printed or index == concluding:
+            # Only a step with a named result can be cited from elsewhere instead of repeated.
+            if key not in self._printed or index == concluding or not step.notation:
                 self._printed.add(key)
-                blocks.append(self._step(step, _label(argument, index)))
+                blocks.append(
+                    self._step(
+                        step, _label(argument, index), target if index == concluding else None
+                    )
+                )
         return [*blocks, *self._closing(argument)]
 
-    def _step(self, step: Step, label: str) -> str:
+    def _step(self, step: Step, label: str, gives: Record | None) -> str:
         show = self._show
         reason = escape(step.reason) if step.from_user else own_prose(step.reason, show.names)
         new = [
@@ -91,7 +100,23 @@ class _Writer:
         self._meanings |= {quantity.notation: quantity for quantity in new}
         fresh = [(name, law) for name, law in laws(step, show) if self._meanings.get(name) != law]
         self._meanings |= dict(fresh)
-        text = f"{reason}\n{_numbered(label, display(equation(step, show), show))}\n"
+        parts = equation(step, show)
+        if (
+            gives
+            and gives.name == step.name
+            and any(q in self._labels for q in outermost(folded(step.claim.value)))
+        ):
+            # A result that is stated through others is also written out, for those who will copy it.
+            with as_written():
+                in_full = unfold(
+                    step.claim.value, keep=lambda q: q in gives.folded or q in SHORTHANDS.values()
+                )
+            parts = (
+                replace(parts, rest=(*parts.rest, ("=", in_full)))
+                if show(in_full) != show(step.claim.value)
+                else parts
+            )
+        text = f"{reason}\n{_numbered(label, display(parts, show))}\n"
         text += self._definitions(new, [rf"{name} \sim {law}" for name, law in fresh])
         self._labels.setdefault(step.result, label)
         self._meanings[step.notation] = step.result
@@ -111,7 +136,10 @@ class _Writer:
         """Short ones run in the text, and long ones are displayed."""
         show = self._show
         lines = [display(Equation(q, (("=", q.definition),)), show) for q in new]
-        if any(width(line) > PAGE_WIDTH / 2 or r"\frac" in line or "&" in line for line in lines):
+        if any(
+            width(line) > PAGE_WIDTH / (4 if r"\frac" in line else 2) or "&" in line
+            for line in lines
+        ):
             shown = "where\n\\begin{gather*}\n" + ", \\\\\n".join(lines) + ".\n\\end{gather*}\n"
             return shown + self._definitions([], distributions).replace("where", "Here", 1)
         inline = [f"${line}$" for line in (*lines, *distributions)]
@@ -120,11 +148,24 @@ class _Writer:
     def _closing(self, argument: Argument) -> list[str]:
         found = problems(argument)
         lines = [rf"\textbf{{Not established: {escape('; '.join(found))}.}}"] * bool(found)
-        if rests_on := assumptions(argument):
-            short = dict.fromkeys(re.split(r"[,;(]", citation)[0].strip() for citation in rests_on)
-            listed = rests_on if argument.from_user else short
-            lines.append(rf"{{\small\emph{{Rests on:}} {escape('; '.join(listed))}.}}")
-        return lines
+        tags = sorted(
+            self._assumed.setdefault(citation, f"A{len(self._assumed) + 1}")
+            for citation in assumptions(argument)
+        )
+        return lines + [rf"{{\small The result rests on {', '.join(tags)}.}}"] * bool(tags)
+
+    def list_of_assumptions(self) -> list[str]:
+        items = [
+            rf"\item[{tag}] {escape(text[0].upper() + text[1:])}."
+            for text, tag in self._assumed.items()
+        ]
+        listing = [
+            r"\subsection*{Assumptions}",
+            r"\begin{description}",
+            *items,
+            r"\end{description}",
+        ]
+        return ["\n".join(listing)] * bool(items)
 
 
 def _concluding(argument: Argument) -> int:

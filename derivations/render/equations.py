@@ -87,15 +87,19 @@ def equation(step: Step, show: Notation) -> Equation:
     if isinstance(claim, claims.Comparison) and claim.relation != "==":
         relation = show.pick(_LATEX_RELATIONS.get(claim.relation, claim.relation), claim.relation)
         return Equation(claim.left, ((relation, claim.value),))
-    # An identity that only names its left side has nothing to repeat.
-    sides = [side for side in sides if isinstance(side, str) or show(side) != show(claim.value)]
-    name = show(step.result) if step.notation else show.pick(r"\text{result}", "result")
-    named = [name] if step.notation or not sides else []
-    if sides and not isinstance(sides[0], str) and show(sides[0]) == name:
-        named = []
-    chain: list[str | sp.Expr] = [*named, *sides, claim.value]
+    named = [step.result] if step.notation else []
+    # A side that would only repeat its neighbour is left out.
+    distinct: dict[str, str | sp.Expr] = {}
+    for side in (*named, *sides):
+        distinct.setdefault(_spelling(side, show), side)
+    chain = [side for key, side in distinct.items() if key != _spelling(claim.value, show)]
+    chain = [*(chain or [show.pick(r"\text{result}", "result")]), claim.value]
     first, *rest = chain
     return Equation(first, tuple(("=", side) for side in rest), tuple(remarks))
+
+
+def _spelling(side: str | sp.Expr, show: Notation) -> str:
+    return re.sub(r"\\left|\\right|[{} ]", "", side if isinstance(side, str) else show(side))
 
 
 def shorthands(step: Step, known: set[Quantity]) -> Iterator[Quantity]:
@@ -116,10 +120,14 @@ def _sides(claim: claims.Claim, show: Notation) -> tuple[list[str | sp.Expr], li
         case claims.Comparison():
             return [claim.left], []
         case claims.Substitution():
-            pairs = [f"{show(symbol)} = {show(value)}" for symbol, value in claim.pairs]
+            # Putting the value of o for o goes without saying.
+            pairs = [(symbol, new) for symbol, new in claim.pairs if show(symbol) != show(new)]
+            if not pairs:
+                return [claim.expr], []
             if not show.latex:
-                return [f"[{show(claim.expr)} at {', '.join(pairs)}]"], []
-            at = r",\, ".join(rf"{show(s)} \leftarrow {_inline(show, v)}" for s, v in claim.pairs)
+                at = ", ".join(f"{show(symbol)} = {show(new)}" for symbol, new in pairs)
+                return [f"[{show(claim.expr)} at {at}]"], []
+            at = r",\, ".join(rf"{show(s)} \leftarrow {_inline(show, new)}" for s, new in pairs)
             return [rf"\left. {show.grouped(claim.expr)} \right|_{{{at}}}"], []
         case claims.Expectation():
             given = (

@@ -98,10 +98,11 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
     def _product(self, factors: list[sp.Expr], alone: bool = True) -> str:
         if alone and len(factors) == 1:
             return str(self._print(factors[0]))
-        text = ""
+        text, after_root = "", False
         for factor in factors:
             piece = bracket(self._print(factor)) if factor.is_Add else self._print(factor)
-            text += (r" \cdot " if piece[0].isdigit() else " ") * bool(text) + piece
+            gap = r" \cdot " if piece[0].isdigit() else r" \, " if after_root else " "
+            text, after_root = text + gap * bool(text) + piece, piece.startswith(r"\sqrt")
         return text or "1"
 
 

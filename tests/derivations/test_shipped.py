@@ -1,0 +1,96 @@
+from dataclasses import replace
+
+import pytest
+import sympy as sp
+
+import batchrisk as br
+from batchrisk.derivations import claims
+from batchrisk.derivations.argument import problems
+from batchrisk.derivations.catalogue import argument_for
+from batchrisk.theory.catalogue import RECORDS, TOPICS
+
+OPPOSITE = {"<": ">", "<=": ">", ">": "<", ">=": "<"}
+
+
+@pytest.mark.parametrize("name", RECORDS)
+def test_every_derivation_holds_and_ends_at_its_record(name):
+    derivation = br.derive(name)
+    check = derivation.check()
+    assert check.ok, check.problems
+    assert bool(derivation.steps) != bool(derivation.statement)
+    assert derivation.result == RECORDS[name].expr or br.formula(name).equals(derivation.result)
+
+
+def test_only_what_is_declared_goes_without_a_derivation():
+    batch = [topic for topic in TOPICS if ".batch." in topic.module and topic.name != "correlated"]
+    statements = {r.name: br.derive(r.name).statement for topic in batch for r in topic.records}
+    assert not [name for name, text in statements.items() if "no checked derivation" in text]
+    assert "approximation" in statements["bmn_finite_risk"]
+
+
+def test_a_result_lists_what_it_rests_on():
+    assert br.derive("wiener_coefficient").check().assumptions == ()
+    assert any("inverse-Wishart" in text for text in br.derive("bmn_risk").check().assumptions)
+
+
+def corruptions(claim):
+    """An inequality turned round; or a value with its sign, its size or one coefficient changed."""
+    if getattr(claim, "relation", "==") != "==":
+        return [replace(claim, relation=OPPOSITE[claim.relation])]
+    value = claims.plain(claim.value)
+    wrong = [-value, 2 * value, value + 1]
+    coefficients = sorted(number for number in value.atoms(sp.Integer) if abs(number) > 1)
+    if coefficients and not value.has(sp.CRootOf):
+        wrong.append(value.xreplace({coefficients[-1]: coefficients[-1] + 1}))
+    if value.is_infinite:
+        wrong.append(sp.S.One)
+    return [replace(claim, value=other) for other in wrong if other != value]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", RECORDS)
+def test_every_corruption_of_every_checked_step_is_caught(name):
+    argument = argument_for(name)
+    for index, step in enumerate(argument.steps):
+        if step.verdict.outcome == "assumed":
+            continue
+        assert corruptions(step.claim)
+        for claim in corruptions(step.claim):
+            corrupt = replace(step, claim=claim)
+            if corrupt.verdict.outcome != "failed":
+                # Another root of the same equation is a true claim, but not the one built upon.
+                assert isinstance(claim, claims.Solution), (index, claim, corrupt.verdict)
+                steps = (*argument.steps[:index], corrupt, *argument.steps[index + 1 :])
+                assert problems(replace(argument, steps=steps))
+
+
+def test_a_derivation_with_a_step_missing_is_not_established():
+    argument = argument_for("bmn_overlap")
+    for index in range(len(argument.steps)):
+        steps = argument.steps[:index] + argument.steps[index + 1 :]
+        assert problems(replace(argument, steps=steps))
+
+
+def test_a_failed_lemma_fails_what_rests_on_it():
+    argument = argument_for("noise_share")
+    (lemma,) = argument.lemmas
+    wrong = replace(lemma.steps[0], claim=corruptions(lemma.steps[0].claim)[0])
+    broken = replace(argument, lemmas=(replace(lemma, steps=(wrong, *lemma.steps[1:])),))
+    assert "in wiener_coefficient, step 1 failed" in problems(broken)[0]
+
+
+def test_the_command_prints_steps_and_the_appendix_compiles(cli, pdflatex):
+    run = cli("derive bias_upper_bound")
+    assert run.status == 0
+    assert "[proved symbolically]" in run.out
+    assert "reconstructed" in run.out
+    appendix = cli("derive --all --standalone").out
+    assert all(rf"\label{{der:{name}}}" in appendix for name in RECORDS)
+    pdflatex(appendix)
+
+
+def test_a_renamed_fragment_fits_a_plain_article(pdflatex):
+    fragment = br.derive("bmn_polynomial").latex(names={"gamma": r"\phi", "D": r"\Delta_0"})
+    assert r"\gamma" not in fragment
+    preamble = r"\documentclass{article}\usepackage{amsmath,amssymb,graphicx}\begin{document}"
+    pdflatex(preamble + fragment + r"\end{document}")
