@@ -207,6 +207,9 @@ class Working:
     def _read(self, value: Value) -> sp.Basic:
         return sp.sympify(value, strict=True)
 
+    def _conditions_from(self, values: Iterable[Value]) -> tuple[sp.Rel, ...]:
+        return tuple(values)
+
     def _names(self, name: str) -> tuple[str, str]:
         """The name in plain text, and in LaTeX."""
         return name, name
@@ -233,7 +236,7 @@ class Working:
             (value.name, value.value.notation) if isinstance(value, Record) else self._names(name)
         )
         step = self._adopt(
-            Step(reason, claim, *names, self._conditions, tuple(map(self._read, where)))
+            Step(reason, claim, *names, self._conditions, self._conditions_from(where))
         )
         if step not in self._steps:
             self._steps.append(step)

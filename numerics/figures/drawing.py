@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import BoundaryNorm
+from matplotlib.colors import BoundaryNorm, LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from matplotlib.typing import ColorType
 
-from batchrisk.numerics.figures.panels import Panel, Series
+from batchrisk.numerics.figures.panels import Colour, Panel, Series
 
 # Okabe and Ito's palette.
 COLOURS = {
@@ -78,8 +78,23 @@ def draw(panel: Panel, axes: Axes) -> None:
     )
 
 
-def _colour(colour: str | float) -> ColorType:
-    return COLOURS[colour] if isinstance(colour, str) else mpl.colormaps["viridis"](0.85 * colour)
+def _colour(colour: Colour) -> ColorType:
+    if isinstance(colour, str):
+        return COLOURS[colour]
+    if not isinstance(colour, tuple):
+        return mpl.colormaps["viridis"](0.85 * colour)
+    name, shade = colour
+    ramp = LinearSegmentedColormap.from_list(name, ["white", COLOURS[name], "black"])
+    return ramp(0.27 + 0.53 * shade)
+
+
+def _marker(colour: Colour) -> str:
+    """Shapes repeat what colour says, for print and for colour-blind readers."""
+    return (
+        "os^Dv"[round(4 * colour[1])]
+        if isinstance(colour, tuple)
+        else _MARKERS.get(str(colour), "o")
+    )
 
 
 def _draw_series(series: Series, axes: Axes) -> None:
@@ -89,7 +104,7 @@ def _draw_series(series: Series, axes: Axes) -> None:
     if series.style == "map":
         _draw_map(series, axes)
     elif series.style == "points":
-        marker = _MARKERS.get(str(series.colour), "o")
+        marker = _marker(series.colour)
         twice = None if series.stderr is None else 2 * np.asarray(series.stderr)
         axes.errorbar(
             x, y, twice, fmt=marker, color=colour, label=series.label,

@@ -11,6 +11,7 @@ from batchrisk.numerics.verification import simulation
 from batchrisk.numerics.verification.accuracy import CONDITION_MULTIPLE, TOLERANCE, check_accuracy
 from batchrisk.numerics.verification.cases import CASES
 from batchrisk.numerics.verification.layer import Layer
+from batchrisk.numerics.verification.paper_claims import CLAIMS
 from batchrisk.theory.catalogue import TOPICS
 
 
@@ -100,8 +101,24 @@ def simulation_layer(how: Sampling) -> Layer:
     )
 
 
+def claims_layer(how: Sampling) -> Layer:
+    checks: list[dict[str, object]] = [
+        {
+            "claim": claim.name,
+            "verdict": claim.verdict,
+            "statement": claim.statement,
+            "range": claim.where,
+            "ok": bool(claim.check(how)),
+        }
+        for claim in CLAIMS
+    ]
+    note = "Each check confirms the verdict shown. The manual's page on the paper has the ranges."
+    return Layer("The paper's claims", ("claim", "verdict"), checks, note)
+
+
 LAYERS: dict[str, Callable[[Sampling], Layer]] = {
     "accuracy": accuracy_layer,
     "derivations": derivation_layer,
+    "claims": claims_layer,
     "simulation": simulation_layer,
 }

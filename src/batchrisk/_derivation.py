@@ -180,7 +180,7 @@ class Working(steps.Working):
         self._title = str(title)
         self._lemmas: dict[str, argument.Argument] = {}
         self._known: dict[str, sp.Expr] = {**SYMBOLS, **SHORTHANDS}
-        super().__init__(map(self._condition, [where] if isinstance(where, str) else where))
+        super().__init__(self._conditions_from(where))
 
     def define(self, name: str, value: Any) -> sp.Expr:
         """A shorthand, which needs no check."""
@@ -212,10 +212,17 @@ class Working(steps.Working):
         self._known = {symbol.name: symbol for symbol in expr.free_symbols} | self._known
         return arrange(expr)
 
-    def _condition(self, value: Any) -> sp.Rel:
-        if not (condition := self._read(value)).is_Relational:
-            raise ValueError(f"{value!r} is not a condition such as 'gamma*b > 1'")
-        return condition
+    def _conditions_from(self, values: Iterable[Any]) -> tuple[sp.Rel, ...]:
+        conditions = [
+            self._read(value) for value in ([values] if isinstance(values, str) else values)
+        ]
+        # SymPy settles a condition such as gamma > 0 at once, from the symbol's own range.
+        for condition in conditions:
+            if condition is not sp.true and not condition.is_Relational:
+                raise ValueError(
+                    f"{condition} is not a condition that can hold, such as 'gamma*b > 1'"
+                )
+        return tuple(condition for condition in conditions if condition is not sp.true)
 
     def _names(self, name: str) -> tuple[str, str]:
         return name, name and name_latex(name)
@@ -229,7 +236,7 @@ class Working(steps.Working):
 
     def _adopt(self, step: steps.Step) -> steps.Step:
         # No record states this derivation's domain, so each step shows all of its conditions.
-        provisos = tuple(map(self._condition, (*step.conditions, *step.provisos)))
+        provisos = (*step.conditions, *step.provisos)
         step = replace(
             step, reason=str(step.reason), conditions=(), provisos=provisos, from_user=True
         )

@@ -1,9 +1,88 @@
 """Every figure, with its default parameters."""
 
-from batchrisk._figures import ours
+from functools import partial
+
+from batchrisk._figures import against_averaging, best_size, ours, risk_curves
 from batchrisk._figures.recipe import Recipe
 
+_SMALL = {"n": 200, "trials": 60}
+_BEST_B = {"gamma": (1.1, 1.5, 2, 4), "xi": (0.7, 0.75, 0.8, 0.9)}
+_ALL_NOISE = {"xi": (0.3, 0.4, 0.5, 0.7, 0.85, 0.95)}
+
+# The paper's parameter values did not survive in our copy, so these are our own choices.
 RECIPES = {
+    "1": Recipe(
+        "The b that minimises BMN's upper bound", partial(best_size.best_b, "bmn"), _BEST_B
+    ),
+    "2": Recipe(
+        "Min-norm's blow-up beside BMN at its best b",
+        best_size.beside_min_norm,
+        {"xi": 0.8, **_SMALL},
+    ),
+    "3": Recipe(
+        "BMN's upper bound at the best b", partial(best_size.best_bound, "bmn"), _ALL_NOISE
+    ),
+    "4": Recipe(
+        "The b that minimises SBMN's upper bound",
+        partial(best_size.best_b, "sbmn"),
+        _BEST_B | {"xi": (0.55, 0.6, 0.7, 0.9)},
+    ),
+    "5": Recipe(
+        "SBMN's upper bound at the best b", partial(best_size.best_bound, "sbmn"), _ALL_NOISE
+    ),
+    "6": Recipe(
+        "Simulation between the paper's bounds",
+        risk_curves.between_bounds,
+        {"b": (2, 10), "xi": (0.4, 0.7, 0.95), **_SMALL},
+    ),
+    "7": Recipe(
+        "BMN and SBMN across their interpolation points",
+        risk_curves.across_interpolation,
+        {"b": (1, 2, 5), "xi": 0.8, **_SMALL},
+    ),
+    "8": Recipe(
+        "Risk of BMN against b",
+        risk_curves.against_b,
+        {"gamma": 2, "xi": (0.5, 0.6, 0.75, 0.95), "n": 400, "trials": 60},
+    ),
+    "9": Recipe(
+        "Optimised BMN and SBMN beside the baselines",
+        best_size.beside_baselines,
+        {"gamma": 1.5, "xi": 0.8, "b": 2, **_SMALL},
+    ),
+    "10": Recipe(
+        "Server averaging at two fixed batch sizes",
+        against_averaging.fixed_b,
+        {"gamma": 1.5, "xi": 0.8, "b": (2, 100), **_SMALL},
+    ),
+    "11": Recipe(
+        "Server averaging against b",
+        against_averaging.against_b,
+        {"gamma": (1.2, 2), "xi": 0.8, **_SMALL},
+    ),
+    "12": Recipe(
+        "Server averaging, with each estimator at its best b",
+        against_averaging.best_b,
+        {"gamma": 1.5, "xi": 0.8, **_SMALL},
+    ),
+    "13": Recipe(
+        "Iterated BMN, with one level for each b, beside one level of their product",
+        risk_curves.iterated,
+        {"b": (2, 3), "xi": 0.7, "n": 240, "trials": 60},
+    ),
+    "exact-risk": Recipe(
+        "The exact risk between the paper's bounds",
+        ours.exact_risk,
+        {"b": 3, "xi": 0.5, "n": 240, "trials": 100},
+    ),
+    "bias-path": Recipe(
+        "The simulated bias on the ODEs' solutions",
+        ours.bias_paths,
+        {"gamma": 0.55, "b": (2, 8), "xi": 0.8, "n": 800, "trials": 200},
+    ),
+    "best-b-map": Recipe(
+        "The best b over gamma and the SNR, with its thresholds", ours.best_b_map, {}
+    ),
     "batch-size": Recipe(
         "Risk of BMN against b: the limit, the paper's bound, the finite-size formula, simulation",
         ours.batch_size,

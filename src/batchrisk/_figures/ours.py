@@ -6,11 +6,23 @@ from itertools import product
 
 import numpy as np
 
-from batchrisk._figures.recipe import BATCH, RISK, Settings, simulated, stated
-from batchrisk._optimal import optimal_batch_size, search_space
+from batchrisk._bias_path import bias_path
+from batchrisk._figures.recipe import (
+    BATCH,
+    GAMMA,
+    RISK,
+    TITLES,
+    Settings,
+    finite_curve,
+    ramp,
+    simulated,
+    stated,
+)
+from batchrisk._optimal import optimal_batch_size
 from batchrisk._risk import risk
+from batchrisk.numerics import inputs
 from batchrisk.numerics.figures.panels import Panel, Series
-from batchrisk.numerics.finite_optimal import risks_at
+from batchrisk.numerics.points import evaluate
 
 
 def batch_size(settings: Settings) -> Iterator[Panel]:
@@ -19,14 +31,15 @@ def batch_size(settings: Settings) -> Iterator[Panel]:
     sizes = np.unique(np.where(real < 4, real.round(2), real.round()))
     tried = np.unique(np.geomspace(1, n // 2, 12).round())
     for gamma, xi in product(settings.gamma, settings.xi):
-        _, point = search_space(gamma, n, None, None, None, xi, None, None)
         above = real[gamma * real > 1.001]
         limit = risk("bmn", gamma=gamma, xi=xi, b=real)
         bound = risk("bmn", gamma=gamma, xi=xi, b=above, bound="upper")
         series = [
             Series("exact limit (derived)", real, limit, "bmn", "dashed"),
             Series("bound (reconstructed)", above, bound, "zero", "dotted"),
-            Series(f"$n = {n}$ (approximate)", sizes, risks_at("bmn", point, sizes), "bmn"),
+            Series(
+                f"$n = {n}$ (approximate)", sizes, finite_curve("bmn", n, gamma, xi, sizes), "bmn"
+            ),
             simulated("simulated BMN", tried, "bmn", settings, gamma=gamma, xi=xi, b=tried),
         ]
         with suppress(ValueError):  # No size may be covered by the finite-size formula.
@@ -35,4 +48,62 @@ def batch_size(settings: Settings) -> Iterator[Panel]:
         title = stated(settings, gamma=gamma, xi=xi)
         yield Panel(
             title, BATCH, RISK, tuple(series), log_x=True, top=2.5 * float(np.median(limit))
+        )
+
+
+def exact_risk(settings: Settings) -> Iterator[Panel]:
+    for b, xi, name in product(settings.b, settings.xi, ("bmn", "sbmn")):
+        gamma, tried = np.geomspace(1.02 / b, 4, 300), np.geomspace(1.6 / b, 3.8, 9)
+        upper, exact, lower = (
+            risk(name, gamma=gamma, xi=xi, b=b, bound=side) for side in ("upper", None, "lower")
+        )
+        series = (
+            Series("upper (reconstructed)", gamma, upper, name, "dashed"),
+            Series("lower (reconstructed)", gamma, lower, name, "dotted"),
+            Series("exact (derived)", gamma, exact, name),
+            simulated("simulated", tried, name, settings, gamma=tried, xi=xi, b=b),
+        )
+        title = f"{TITLES[name]}, {stated(settings, b=b, xi=xi)}"
+        yield Panel(title, GAMMA, RISK, series, log_x=True, top=2.2 * float(np.median(exact)))
+
+
+def bias_paths(settings: Settings) -> Iterator[Panel]:
+    for gamma, xi in product(settings.gamma, settings.xi):
+        series: list[Series] = []
+        for shade, b in ramp(settings.b):
+            path = bias_path(
+                n=settings.n, gamma=gamma, xi=xi, b=b, trials=settings.trials, **settings.how
+            )
+            shown = np.unique(np.linspace(0, len(path.t) - 1, 11).round().astype(int))
+            colour = ("bmn", shade)
+            series += [
+                Series(f"upper, $b = {b:g}$", path.t, path.upper, colour, "dashed"),
+                Series(f"lower, $b = {b:g}$", path.t, path.lower, colour, "dotted"),
+                Series(
+                    f"simulated, $b = {b:g}$",
+                    path.t[shown],
+                    path.mean[shown],
+                    colour,
+                    "points",
+                    path.stderr[shown],
+                ),
+            ]
+        title = (
+            f"{stated(settings, gamma=gamma, xi=xi)}\nODE solutions reconstructed from the paper"
+        )
+        yield Panel(title, "$t$ = batches/$p$", "bias", tuple(series))
+
+
+def best_b_map(_settings: Settings) -> Iterator[Panel]:
+    gamma, decibels = np.meshgrid(np.geomspace(1, 8, 220), np.linspace(-3, 20, 220))
+    for name in ("bmn", "sbmn"):
+        best = optimal_batch_size(gamma=gamma, snr_db=decibels, estimator=name).b
+        xi = evaluate(f"{name}_threshold", {}).item()
+        threshold = 10 * np.log10(inputs.noise_level(xi=xi)["snr"].item())
+        series = (
+            Series("best whole $b$", gamma, decibels, name, "map", z=best),
+            Series(rf"threshold, $\xi = {xi:.3f}$", [1, 8], [threshold] * 2, "min-norm", "dashed"),
+        )
+        yield Panel(
+            f"{TITLES[name]}, by the exact risk (derived)", GAMMA, "SNR (dB)", series, log_x=True
         )

@@ -11,13 +11,16 @@ from numpy.typing import ArrayLike
 from batchrisk._simulate import simulate
 from batchrisk._types import Argument
 from batchrisk.numerics import inputs
-from batchrisk.numerics.figures.panels import Panel, Series
+from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.figures.panels import Colour, Panel, Series
+from batchrisk.numerics.finite_risk import layout_risk
+from batchrisk.numerics.layout import layout_of
 from batchrisk.numerics.sampling import sampling, trial_count
 
 Item = TypeVar("Item")
 
 GAMMA, XI, BATCH, RISK = r"$\gamma = p/n$", r"$\xi$", "batch size $b$", "risk"
-TITLES = {"bmn": "BMN", "sbmn": "SBMN", "tuned-bmn": "tuned BMN"}
+TITLES = {"bmn": "BMN", "sbmn": "SBMN", "tuned-bmn": "tuned BMN", "averaging": "averaging"}
 
 _MOST_VALUES = 8
 
@@ -73,7 +76,7 @@ def simulated(
     x: ArrayLike,
     estimator: str,
     settings: Settings,
-    colour: str | float | None = None,
+    colour: Colour | None = None,
     **arguments: Any,
 ) -> Series:
     """Direct Monte Carlo, without the points whose error bar would mislead."""
@@ -89,15 +92,46 @@ def ramp(values: Sequence[Item]) -> Iterator[tuple[float, Item]]:
     return zip(np.linspace(0, 1, len(values)).tolist(), values, strict=True)
 
 
+def finite_curve(estimator: str, n: int, gamma: ArrayLike, xi: ArrayLike, b: ArrayLike) -> Floats:
+    """The finite-size risk, with a gap where no formula covers the size."""
+    arrays = inputs.size(gamma, n, None) | inputs.noise_level(xi=xi) | {"b": inputs.checked("b", b)}
+    _, points = inputs.flatten(arrays)
+    return layout_risk(estimator, points, layout_of(points["n"], points["b"])).values
+
+
 def level(label: str, x: ArrayLike, value: float, colour: str) -> Series:
     ends = [np.min(x), np.max(x)]
     return Series(label, ends, [value, value], colour, "dotted")
 
 
-def stated(settings: Settings | None = None, **values: float) -> str:
+def stated(settings: Settings | None = None, /, **values: float) -> str:
     """Parameter values for a title, with the simulation's size if there is one."""
     symbols = {"gamma": r"\gamma", "xi": r"\xi"}
     parts = [rf"${symbols.get(name, name)} = {value:.4g}$" for name, value in values.items()]
     if settings is not None:
         parts += [f"$n = {settings.n}$", f"{settings.trials} trials"]
     return ", ".join(parts)
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A panel along gamma or along xi with the other fixed: `at(x)` gives both, by name."""
+
+    axis: str
+    fixed: dict[str, float]
+    dense: Floats
+    sparse: Floats
+
+    @property
+    def label(self) -> str:
+        return GAMMA if self.axis == "gamma" else XI
+
+    def at(self, values: Floats) -> dict[str, Any]:
+        return {self.axis: values, **self.fixed}
+
+
+def cuts(settings: Settings) -> Iterator[Cut]:
+    for gamma in settings.gamma:
+        yield Cut("xi", {"gamma": gamma}, np.linspace(0.1, 0.99, 90), np.linspace(0.15, 0.95, 9))
+    for xi in settings.xi:
+        yield Cut("gamma", {"xi": xi}, np.linspace(1.02, 4, 90), np.linspace(1.15, 3.9, 8))

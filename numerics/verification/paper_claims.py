@@ -1,0 +1,248 @@
+"""The paper's claims in prose, each with a verdict and the check that confirms that verdict."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import sympy as sp
+from numpy.typing import ArrayLike
+
+from batchrisk.derivations.claims import Limit
+from batchrisk.derivations.decide import decide
+from batchrisk.derivations.domain import Domain
+from batchrisk.numerics import inputs
+from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.estimators.fit import Fit
+from batchrisk.numerics.montecarlo.runner import Sampling
+from batchrisk.numerics.optimal import minimise, objective_for
+from batchrisk.numerics.options import choose
+from batchrisk.numerics.risk import risks_of
+from batchrisk.numerics.verification.cases import Case
+from batchrisk.numerics.verification.simulation import compare
+from batchrisk.theory.batch import averaging, bounds, exact, min_norm
+from batchrisk.theory.batch.symbols import ABOVE, NOISY, b, gamma, p, workers, xi
+
+HOLDS, ON_A_RANGE, FAILS = "holds", "holds on a range", "fails at a point"
+
+_GAMMAS, _XIS = np.geomspace(1, 50, 300)[:, None], np.linspace(0.005, 0.995, 199)
+_GRID = "on a grid of gamma from 1 to 50 and xi from 0.005 to 0.995"
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`where` gives the range or the point, and how it is established; `home` is where it lives."""
+
+    name: str
+    statement: str
+    verdict: str
+    where: str
+    home: str
+    check: Callable[[Sampling], object]
+
+
+def _optimum(name: str, bound: str | None, at_gamma: ArrayLike, at_xi: ArrayLike) -> Floats:
+    """Whole b, its risk, real b and its risk, each in the arguments' shape."""
+    arrays = inputs.size(at_gamma, None, None) | inputs.noise_level(xi=at_xi)
+    shape, points = inputs.flatten({**arrays, "min_b": 1.0, "max_b": np.inf})
+    return minimise(objective_for(name, bound), points).reshape(4, *shape)
+
+
+def _risk(
+    name: str, at_gamma: ArrayLike, at_xi: ArrayLike, n: int | None = None, at_b: ArrayLike = 1
+) -> Floats:
+    choice = choose(name, b=at_b)
+    shape, points = inputs.flatten(
+        inputs.size(at_gamma, n, None) | inputs.noise_level(xi=at_xi) | choice.values
+    )
+    return risks_of(choice, points).values.reshape(shape)
+
+
+def _proved(left: sp.Expr, relation: str, right: sp.Expr, *conditions: sp.Rel) -> bool:
+    return decide(left, relation, sp.sympify(right), Domain(conditions)).outcome == "proved"
+
+
+def _tends(expr: sp.Expr, variable: sp.Symbol, value: int) -> bool:
+    return Limit(expr, variable, sp.oo, "+", sp.Integer(value)).decide(Domain()).outcome == "proved"
+
+
+def _never_rises(values: Floats, axis: int) -> bool:
+    values = np.moveaxis(values, axis, 0)
+    return bool(np.all(values[1:] <= values[:-1] + 1e-12 * np.abs(values[1:].clip(max=1e300))))
+
+
+def _is_min_norm(how: Sampling, sizes: tuple[float, ...], orthogonal: bool) -> bool:
+    rng = np.random.default_rng(how.seed)
+    X, y = rng.standard_normal((24, 60)), rng.standard_normal(24)
+    if orthogonal:
+        X = np.linalg.qr(X.T)[0].T * rng.uniform(0.5, 2, (24, 1))
+    return all(
+        np.allclose(Fit((size,))(X, y), np.linalg.pinv(X) @ y, rtol=0, atol=1e-12) for size in sizes
+    )
+
+
+def _best_b_falls(_how: Sampling) -> bool:
+    optima = [
+        _optimum(name, bound, _GAMMAS, _XIS)
+        for name in ("bmn", "sbmn")
+        for bound in (None, "upper")
+    ]
+    return all(
+        _never_rises(best[row], axis) for best in optima for row in (0, 2) for axis in (0, 1)
+    )
+
+
+def _sbmn_beats_min_norm(_how: Sampling) -> bool:
+    above = _proved(exact.SBMN.expr.subs(b, 1), "<", min_norm.RISK.expr, gamma > 1, NOISY)
+    inside = (gamma > xi / (1 + 2 * xi), gamma < 1, NOISY)
+    below = _proved(exact.SBMN_BELOW.expr.subs(b, 1), "<", min_norm.RISK_BELOW.expr, *inside)
+    return (
+        above and below and bool(_optimum("sbmn", None, 0.1, 0.8)[3] > _risk("min-norm", 0.1, 0.8))
+    )
+
+
+def _sbmn_nears_ridge(_how: Sampling) -> bool:
+    def shortfall(level: float) -> float:
+        gain = 1 - _optimum("sbmn", None, _GAMMAS, level)[1]
+        return float(np.max(1 - gain / (1 - _risk("ridge", _GAMMAS, level))))
+
+    return shortfall(0.1) < 0.1 and shortfall(0.01) < 0.01
+
+
+def _b_and_n_over_b(_how: Sampling) -> bool:
+    sizes = np.array([2, 4, 5, 10, 20, 40])[:, None, None]
+    at = (np.array([[1.1], [1.5], [4]]), np.array([0.3, 0.6, 0.95]), 2000)
+    difference = np.abs(_risk("bmn", *at, 2000 / sizes) / _risk("bmn", *at, sizes) - 1)
+    return bool(difference.max() < 0.04)
+
+
+def _iterating(how: Sampling) -> bool:
+    case = Case("bmn_risk", "bmn", 1.5, 0.6, 72, {"levels": (3, 2)})
+    return compare([case], how)[0].verdict == "agrees"
+
+
+def _rises_with_gamma(_how: Sampling) -> bool:
+    def rises(name: str, bound: str | None, levels: ArrayLike) -> bool:
+        return _never_rises(-_optimum(name, bound, _GAMMAS, levels)[3], axis=0)
+
+    inside = (("sbmn", None, 0), ("sbmn", "upper", 0), ("bmn", None, 0.5), ("bmn", "upper", 0.62))
+    holds = all(rises(name, bound, _XIS[_XIS.round(6) >= least]) for name, bound, least in inside)
+    return holds and not rises("bmn", None, 0.49) and not rises("bmn", "upper", 0.61)
+
+
+def _dips_for_whole_b(_how: Sampling) -> bool:
+    before, after = _optimum("bmn", None, [1.03, 1.11], 0.99)[1]
+    return bool(round(before - after, 2) == 0.17)
+
+
+CLAIMS = (
+    Claim(
+        "b = 1 is min-norm",
+        "BMN with batches of one row is min-norm.",
+        HOLDS,
+        "On random data, against NumPy's pseudo-inverse; the risks' equality is a derivation step.",
+        "min_norm_risk",
+        lambda how: _is_min_norm(how, (1,), orthogonal=False),
+    ),
+    Claim(
+        "orthogonal rows",
+        "With orthogonal rows, BMN is min-norm at every b.",
+        HOLDS,
+        "On random orthogonal rows of unequal length, at b = 1.5, 2, 5 and n.",
+        "estimate",
+        lambda how: _is_min_norm(how, (1.5, 2, 5, 24), orthogonal=True),
+    ),
+    Claim(
+        "the bounds meet",
+        "The upper and lower bounds meet as gamma grows.",
+        HOLDS,
+        "Proved symbolically, for BMN and SBMN.",
+        "bmn_upper_bound",
+        lambda _: (
+            _tends(bounds.BMN_UPPER.expr - bounds.BMN_LOWER.expr, gamma, 0)
+            and _tends(bounds.SBMN_UPPER.expr - bounds.SBMN_LOWER.expr, gamma, 0)
+        ),
+    ),
+    Claim(
+        "the best b falls",
+        "The best b falls as gamma or xi grows.",
+        ON_A_RANGE,
+        f"For gamma >= 1: whole and real b, bound and exact risk, BMN and SBMN, {_GRID}.",
+        "optimal_batch_size",
+        _best_b_falls,
+    ),
+    Claim(
+        "BMN against zero",
+        "BMN is worse than the zero estimate when xi < 1/2.",
+        ON_A_RANGE,
+        "Proved symbolically for gamma*b > 1. Not so at gamma = 0.1, xi = 0.4, b = 1.",
+        "bmn_risk",
+        lambda _: (
+            _proved(exact.BMN.expr, ">", 1, ABOVE, xi < sp.S.Half) and _risk("bmn", 0.1, 0.4) < 1
+        ),
+    ),
+    Claim(
+        "SBMN against zero",
+        "Optimised SBMN is never worse than the zero estimate.",
+        HOLDS,
+        "Proved symbolically: large batches already do better.",
+        "sbmn_risk_large_batch",
+        lambda _: _proved(exact.SBMN_LARGE_BATCH.expr, "<", 1),
+    ),
+    Claim(
+        "SBMN against min-norm",
+        "Optimised SBMN beats min-norm.",
+        ON_A_RANGE,
+        "Proved symbolically for gamma > xi/(1 + 2*xi), with noise. Not so at gamma = 0.1, xi = 0.8.",
+        "sbmn_risk",
+        _sbmn_beats_min_norm,
+    ),
+    Claim(
+        "SBMN nears ridge",
+        "Optimised SBMN nears tuned ridge at low SNR.",
+        HOLDS,
+        "For gamma from 1 to 50 it has over 90% of ridge's gain on zero at xi = 0.1, and 99% at 0.01.",
+        "tuned_ridge_risk",
+        _sbmn_nears_ridge,
+    ),
+    Claim(
+        "averaging at fixed b",
+        "Averaging with a fixed b tends to risk 1.",
+        HOLDS,
+        "Proved symbolically from the exact finite-size risk.",
+        "averaging_fixed_batch_risk",
+        lambda _: _tends(averaging.FINITE_RISK.expr.subs(workers, p / (gamma * b)), p, 1),
+    ),
+    Claim(
+        "b and n/b",
+        "Batch sizes b and n/b behave alike.",
+        ON_A_RANGE,
+        "Within 4% by the finite-size formula, at n = 2000, b from 2 to 40, gamma from 1.1 to 4 "
+        "and xi from 0.3 to 0.95.",
+        "bmn_finite_risk",
+        _b_and_n_over_b,
+    ),
+    Claim(
+        "iterating",
+        "Iterated BMN equals one level with the product of the batch sizes.",
+        HOLDS,
+        "Derived in the limit, and simulated to 3% at gamma = 1.5, xi = 0.6, levels 3 and 2.",
+        "iterated_bmn_risk",
+        _iterating,
+    ),
+    Claim(
+        "rising risk, real b",
+        "The optimised risk rises with gamma, if b may be fractional.",
+        ON_A_RANGE,
+        f"SBMN at every xi, BMN from xi = 1/2, and BMN's bound from about 0.62, {_GRID}.",
+        "optimal_batch_size",
+        _rises_with_gamma,
+    ),
+    Claim(
+        "rising risk, whole b",
+        "The optimised risk rises with gamma, for whole b.",
+        FAILS,
+        "At xi = 0.99, BMN's risk falls by 0.17 between gamma = 1.03 and 1.11.",
+        "optimal_batch_size",
+        _dips_for_whole_b,
+    ),
+)
