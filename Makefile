@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow lint generate benchmarks
+.PHONY: demo test test-slow lint docs generate benchmarks
 
 # The main job needs only the package itself, so the demo does not wait for the tools.
 demo: $(VENV)/installed
@@ -24,6 +24,9 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+
+docs: $(VENV)/installed-dev
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/sphinx-build -q -W --keep-going docs docs/_build
 
 generate: $(VENV)/installed
 	$(BIN)/python -m batchrisk.numerics.codegen

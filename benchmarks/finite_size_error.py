@@ -72,10 +72,15 @@ def worst_errors(label: str, sizes: list[tuple[int, int, float]], levels: list[f
                 jobs=-1,
                 progress=False,
             )
-            errors += zip(abs(run.theory / run.mean - 1), run.stderr / run.mean, strict=True)
-        error, stderr = max(errors)
-        cells.append(f"{estimator} {error:.2%} (standard error {stderr:.2%})")
-    print(f"{label}, {2 * len(sizes)} points each: " + ", ".join(cells), flush=True)
+            errors += [
+                (abs(t / m - 1), s / m, (n, p, float(b), float(x)))
+                for t, m, s, x in zip(run.theory, run.mean, run.stderr, xi, strict=True)
+            ]
+        error, stderr, where = max(errors)
+        cells.append(
+            f"{estimator} {error:.2%} (standard error {stderr:.2%}) at (n, p, b, xi) = {where}"
+        )
+    print(f"{label}, {2 * len(sizes)} points each:", *cells, sep="\n  ", flush=True)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ class _OutOfTime(BaseException):
 
 
 def within(seconds: float, work: Callable[[], Result]) -> Result | None:
-    """The work's result, or None if it takes too long. Unlike a signal, this works in any thread."""
+    """The work's result, or None if it takes too long. Unlike a signal, it works in any thread."""
     worker = ctypes.c_ulong(threading.get_ident())
     finished, lock = threading.Event(), threading.Lock()
 

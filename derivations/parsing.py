@@ -96,7 +96,8 @@ def _from_text(text: str, symbols: Mapping[str, sp.Expr]) -> sp.Basic:
         raise ValueError("the formula is nested too deeply") from None
     except SyntaxError as error:
         raise ValueError(
-            f"cannot read the formula {text!r:.80} ({error.msg}); write it as in 2*gamma/(1 - xi)**2"
+            f"cannot read the formula {text!r:.80} ({error.msg}); "
+            "write it as in 2*gamma/(1 - xi)**2"
         ) from None
     builder = _Builder(source, {**_CONSTANTS, **symbols})
     if isinstance(tree, ast.Compare) and len(tree.ops) == 1 and type(tree.ops[0]) in _RELATIONS:

@@ -166,7 +166,7 @@ class Working:
         name: str = "",
         where: Iterable[Value] = (),
     ) -> sp.Expr:
-        """`expr` tends to `value` as `variable` tends to `point`, from above ("+") or below ("-")."""
+        """`expr` tends to `value` as `variable` nears `point`, from above ("+") or below ("-")."""
         if side not in ("+", "-"):
             raise ValueError(f"side must be '+' or '-', not {side!r}")
         towards = self._symbol(variable), self._read(point), side

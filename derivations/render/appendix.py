@@ -106,7 +106,7 @@ class _Writer:
             and gives.name == step.name
             and any(q in self._labels for q in outermost(folded(step.claim.value)))
         ):
-            # A result that is stated through others is also written out, for those who will copy it.
+            # A result stated through others is also written out, for those who will copy it.
             with as_written():
                 in_full = unfold(
                     step.claim.value, keep=lambda q: q in gives.folded or q in SHORTHANDS.values()

@@ -17,7 +17,8 @@ _WIDTH = 96
 def argument_text(argument: Argument) -> str:
     target, blocks = argument.target, [argument.title]
     if target:
-        facts = f"For {domain_text(target)}. Status: {status_label(target.source.status)}. Source: {target.source.place}."
+        status, place = status_label(target.source.status), target.source.place
+        facts = f"For {domain_text(target)}. Status: {status}. Source: {place}."
         blocks.append(textwrap.fill(facts, _WIDTH))
     records = {part.target.value for part in argument.in_order() if part.target}
     defined: dict[str, Quantity] = {}

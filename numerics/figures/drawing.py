@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import BoundaryNorm, LinearSegmentedColormap
+from matplotlib.colors import LinearSegmentedColormap, ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from matplotlib.typing import ColorType
@@ -34,7 +35,7 @@ _MARKERS = {
 }
 _PANEL_INCHES = (3.4, 3.1)
 _TEXT_POINTS = 8
-_MAP_STEPS = (1, 2, 3, 5, 10, 30)
+_MAP_BANDS = {1: "1", 2: "2", 3: "3-4", 5: "5-9", 10: "10-29", 30: "30+", math.inf: r"$\infty$"}
 
 
 def new_axes(panels: Sequence[Panel]) -> list[Axes]:
@@ -118,15 +119,13 @@ def _draw_series(series: Series, axes: Axes) -> None:
 
 def _draw_map(series: Series, axes: Axes) -> None:
     """Batch sizes in bands, with the last band for infinity."""
-    beyond = 2 * _MAP_STEPS[-1]
-    z = np.asarray(series.z, dtype=float)
-    shades = mpl.colormaps["viridis"](np.linspace(0.3, 1, len(_MAP_STEPS)))
-    palette = mpl.colors.ListedColormap(shades).with_extremes(over="#EEEEEE")
-    norm = BoundaryNorm([*_MAP_STEPS, beyond], len(_MAP_STEPS))
-    banded = np.where(np.isinf(z), 2 * beyond, np.minimum(z, beyond - 1))
-    mesh = axes.pcolormesh(series.x, series.y, banded, cmap=palette, norm=norm, rasterized=True)
-    bar = axes.figure.colorbar(mesh, ax=axes, extend="max", extendrect=True, extendfrac="auto")
-    bar.set_ticks([*_MAP_STEPS, beyond], labels=[*map(str, _MAP_STEPS), r"$\infty$"])
+    band = np.digitize(np.asarray(series.z, dtype=float), list(_MAP_BANDS)) - 1
+    shades = mpl.colormaps["viridis"](np.linspace(0.3, 1, len(_MAP_BANDS) - 1))
+    palette = ListedColormap([*shades, "#EEEEEE"])
+    limits: dict[str, Any] = {"vmin": -0.5, "vmax": len(_MAP_BANDS) - 0.5}
+    mesh = axes.pcolormesh(series.x, series.y, band, cmap=palette, rasterized=True, **limits)
+    bar = axes.figure.colorbar(mesh, ax=axes)
+    bar.set_ticks(range(len(_MAP_BANDS)), labels=list(_MAP_BANDS.values()))
     bar.ax.tick_params(labelsize=_TEXT_POINTS)
     bar.set_label(series.label, fontsize=_TEXT_POINTS)
 

@@ -192,7 +192,8 @@ CLAIMS = (
         "SBMN against min-norm",
         "Optimised SBMN beats min-norm.",
         ON_A_RANGE,
-        "Proved symbolically for gamma > xi/(1 + 2*xi), with noise. Not so at gamma = 0.1, xi = 0.8.",
+        "Proved symbolically for gamma > xi/(1 + 2*xi), with noise. "
+        "Not so at gamma = 0.1, xi = 0.8.",
         "sbmn_risk",
         _sbmn_beats_min_norm,
     ),
@@ -200,7 +201,8 @@ CLAIMS = (
         "SBMN nears ridge",
         "Optimised SBMN nears tuned ridge at low SNR.",
         HOLDS,
-        "For gamma from 1 to 50 it has over 90% of ridge's gain on zero at xi = 0.1, and 99% at 0.01.",
+        "For gamma from 1 to 50 it has over 90% of ridge's gain on zero "
+        "at xi = 0.1, and 99% at 0.01.",
         "tuned_ridge_risk",
         _sbmn_nears_ridge,
     ),

@@ -130,7 +130,8 @@ class Derivation:
             )
             rows += [
                 *_text_rows(step.reason),
-                rf"\quad {_unscaled(display(equation(step, show), show))} \qquad \textit{{{verdict}}}",
+                rf"\quad {_unscaled(display(equation(step, show), show))}"
+                rf" \qquad \textit{{{verdict}}}",
             ]
             for quantity in shorthands(step, defined):
                 defined.add(quantity)

@@ -7,12 +7,16 @@ from batchrisk._cli.output import show
 
 
 @click.command()
-@click.option("--layer", multiple=True, help="Only this layer: accuracy or simulation.")
+@click.option(
+    "--layer",
+    multiple=True,
+    help="Only this one: accuracy, derivations, claims, simulation or moreau.",
+)
 @options.seed
 @options.jobs(default=-1)
 @options.as_json
 def verify(layer: tuple[str, ...], seed: int, jobs: int, as_json: bool) -> int:
-    """Check the formulas against mpmath and direct Monte Carlo; exit 1 on a failure."""
+    """Check the code, the derivations, the claims and the formulas; exit 1 on a failure."""
     from batchrisk._display import Table
     from batchrisk.numerics.names import match_name
     from batchrisk.numerics.sampling import sampling, watched

@@ -27,7 +27,7 @@ _HIGH_SNR = 0.65
 
 
 def simulable_best(name: str, settings: Settings, at: dict[str, Any]) -> Any:
-    """The bound's best b among those that leave at least ten batches, since infinity cannot be run."""
+    """The bound's best b among those that leave ten batches, since infinity cannot be run."""
     return optimal_batch_size(estimator=name, bound="upper", max_b=settings.n // 10, **at).b
 
 
@@ -95,18 +95,15 @@ def beside_baselines(settings: Settings) -> Iterator[Panel]:
                 cut.at(x) | {"b": simulable_best(name, settings, cut.at(x)) if b == "best" else b}
                 for x in (cut.dense, cut.sparse)
             )
-            colour: Any = (name, 0.0) if b == fixed_b else name
             series.append(
                 Series(
                     label,
                     cut.dense,
                     risk(name, **dense),
-                    colour,
+                    name,
                     "dashdot" if b == fixed_b else "solid",
                 )
             )
-            series.append(
-                simulated(f"_{label}, simulated", cut.sparse, name, settings, colour, **sparse)
-            )
+            series.append(simulated(f"_{label}, simulated", cut.sparse, name, settings, **sparse))
         title = f"{stated(settings, **cut.fixed)}\nlines: exact limits; points: simulation"
         yield Panel(title, cut.label, RISK, tuple(series), top=1.5)

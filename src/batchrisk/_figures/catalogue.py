@@ -15,7 +15,7 @@ RECIPES = {
         "The b that minimises BMN's upper bound", partial(best_size.best_b, "bmn"), _BEST_B
     ),
     "2": Recipe(
-        "Min-norm's blow-up beside BMN at its best b",
+        "Min-norm's blow-up beside BMN at its bound's best b (up to n/10)",
         best_size.beside_min_norm,
         {"xi": 0.8, **_SMALL},
     ),
@@ -46,7 +46,7 @@ RECIPES = {
         {"gamma": 2, "xi": (0.5, 0.6, 0.75, 0.95), "n": 400, "trials": 60},
     ),
     "9": Recipe(
-        "Optimised BMN and SBMN beside the baselines",
+        "BMN and SBMN at their bounds' best b (up to n/10), beside the baselines",
         best_size.beside_baselines,
         {"gamma": 1.5, "xi": 0.8, "b": 2, **_SMALL},
     ),
@@ -61,7 +61,7 @@ RECIPES = {
         {"gamma": (1.2, 2), "xi": 0.8, **_SMALL},
     ),
     "12": Recipe(
-        "Server averaging, with each estimator at its best b",
+        "Server averaging at its best b, beside BMN and SBMN at their bounds' (up to n/10)",
         against_averaging.best_b,
         {"gamma": 1.5, "xi": 0.8, **_SMALL},
     ),

@@ -34,6 +34,7 @@ class Settings:
     b: tuple[float, ...] = ()
     n: int = 0
     trials: int = 0
+    grows: bool = False
     how: Mapping[str, Any] = field(default_factory=dict)
 
 
@@ -80,9 +81,11 @@ def simulated(
     **arguments: Any,
 ) -> Series:
     """Direct Monte Carlo, without the points whose error bar would mislead."""
+    # Below gamma = 1 the rows grow instead, since a few features would be far from any limit.
+    n = np.rint(settings.n / np.minimum(arguments["gamma"], 1)) if settings.grows else settings.n
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "the (mean risk is|risk has) infinite")
-        run = simulate(estimator, n=settings.n, trials=settings.trials, **settings.how, **arguments)
+        run = simulate(estimator, n=n, trials=settings.trials, **settings.how, **arguments)
     mean = np.where(run.reliable, run.mean, np.nan)
     return Series(label, x, mean, estimator if colour is None else colour, "points", run.stderr)
 
@@ -109,7 +112,8 @@ def stated(settings: Settings | None = None, /, **values: float) -> str:
     symbols = {"gamma": r"\gamma", "xi": r"\xi"}
     parts = [rf"${symbols.get(name, name)} = {value:.4g}$" for name, value in values.items()]
     if settings is not None:
-        parts += [f"$n = {settings.n}$", f"{settings.trials} trials"]
+        size = r"\min(n, p)" if settings.grows else "n"
+        parts += [f"${size} = {settings.n}$", f"{settings.trials} trials"]
     return ", ".join(parts)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -16,8 +17,9 @@ _EXACT = "lines: exact limit (derived); points: simulation"
 
 
 def between_bounds(settings: Settings) -> Iterator[Panel]:
+    settings = replace(settings, grows=True)
     for name, b in product(_FAMILY, settings.b):
-        gamma, tried = np.geomspace(1.01 / b, 4, 300), np.geomspace(1.6 / b, 3.8, 8)
+        gamma, tried = np.geomspace(1.01 / b, 4, 300), np.geomspace(2 / b, 3.8, 8)
         series: list[Series] = []
         for shade, xi in ramp(settings.xi):
             colour, label = (name, shade), stated(xi=xi)
@@ -30,6 +32,7 @@ def between_bounds(settings: Settings) -> Iterator[Panel]:
 
 
 def across_interpolation(settings: Settings) -> Iterator[Panel]:
+    settings = replace(settings, grows=True)
     gamma, tried = np.geomspace(0.08, 4, 1200), np.geomspace(0.1, 3.8, 13)
     for xi, name in product(settings.xi, _FAMILY):
         series = [
@@ -41,6 +44,7 @@ def across_interpolation(settings: Settings) -> Iterator[Panel]:
                 Series(f"_{label}, limit", gamma, risk(name, gamma=gamma, xi=xi, b=b), colour)
             )
             series.append(simulated(label, tried, name, settings, colour, gamma=tried, xi=xi, b=b))
+        series.append(series.pop(0))  # On top, since BMN at b = 1 is the same curve.
         title = f"{TITLES[name]}, {stated(settings, xi=xi)}\n{_EXACT}"
         yield Panel(title, GAMMA, RISK, tuple(series), log_x=True, top=2)
 

@@ -1,0 +1,69 @@
+"""The parts of the manual that come from the records, the claims and the commands."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from batchrisk._cli import cli
+from batchrisk._figures.catalogue import RECIPES
+from batchrisk.derivations.render.latex import domain_latex, record_latex
+from batchrisk.numerics.verification.paper_claims import CLAIMS
+from batchrisk.theory.catalogue import TOPICS
+from batchrisk.theory.parameters import PARAMETERS
+from batchrisk.theory.status import MEANINGS, status_label
+
+
+def write_pages(folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    pages = {
+        "formulas": formulas(),
+        "claims": claims(),
+        "figures": figures(),
+        "commands": commands(cli),
+    }
+    for name, lines in pages.items():
+        (folder / f"{name}.md").write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def table(header: tuple[str, ...], rows: list[tuple[str, ...]]) -> Iterator[str]:
+    for row in (header, ("---",) * len(header), *rows):
+        yield "| " + " | ".join(text.replace("*", r"\*").replace("|", r"\|") for text in row) + " |"
+    yield ""
+
+
+def formulas() -> Iterator[str]:
+    yield from table(
+        ("status", "meaning"), [(status_label(s), text) for s, text in MEANINGS.items()]
+    )
+    rows = [(f"${entry.latex}$", f"`{name}`", entry.meaning) for name, entry in PARAMETERS.items()]
+    yield from table(("symbol", "argument", "meaning"), rows)
+    for topic in TOPICS:
+        yield f"## {topic.title}\n"
+        for record in topic.records:
+            domain = ", ".join(f"${part}$" for part in domain_latex(record))
+            status = status_label(record.source.status).capitalize()
+            yield f"**{record.title}** (`{record.name}`)\n\n$$\n{record_latex(record)}\n$$\n"
+            yield f"For {domain}. " * bool(domain) + f"*{status}:* {record.source.place}.\n"
+
+
+def claims() -> Iterator[str]:
+    rows = [(claim.statement, f"`{claim.home}`", claim.verdict, claim.where) for claim in CLAIMS]
+    return table(("claim", "lives in", "verdict", "range and evidence"), rows)
+
+
+def figures() -> Iterator[str]:
+    rows = [
+        (f"`{name}`", recipe.caption, ", ".join(f"{k} = {v}" for k, v in recipe.defaults.items()))
+        for name, recipe in RECIPES.items()
+    ]
+    return table(("figure", "shows", "parameters"), rows)
+
+
+def commands(group: click.Group, prefix: str = "batchrisk") -> Iterator[str]:
+    for name, command in group.commands.items():
+        if isinstance(command, click.Group):
+            yield from commands(command, f"{prefix} {name}")
+        else:
+            context = click.Context(command, info_name=f"{prefix} {name}", terminal_width=84)
+            yield f"## {prefix} {name}\n\n```text\n{command.get_help(context)}\n```\n"
