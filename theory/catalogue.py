@@ -7,6 +7,7 @@ from batchrisk.theory.batch import (
     averaging,
     batch_size,
     bounds,
+    correlated,
     exact,
     finite,
     min_norm,
@@ -32,6 +33,18 @@ def _topic(module: ModuleType) -> Topic:
     return Topic(module.__name__.rpartition(".")[2], title, records, module.__name__)
 
 
-_BATCH = (model, summaries, bounds, exact, variants, batch_size, min_norm, averaging, ridge, finite)
+_BATCH = (
+    model,
+    summaries,
+    bounds,
+    exact,
+    variants,
+    batch_size,
+    min_norm,
+    averaging,
+    ridge,
+    finite,
+    correlated,
+)
 TOPICS = tuple(map(_topic, _BATCH))
 RECORDS = {record.name: record for topic in TOPICS for record in topic.records}

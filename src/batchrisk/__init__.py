@@ -13,18 +13,24 @@ if TYPE_CHECKING:
     from batchrisk._figures import Plot, figure
     from batchrisk._formula import Formula, formula, formulas
     from batchrisk._optimal import OptimalBatchSize, optimal_batch_size
+    from batchrisk._prediction import prediction_risk
+    from batchrisk._regressor import BatchMinNormRegressor
     from batchrisk._risk import RiskReport, risk, risk_report
     from batchrisk._simulate import Simulation, simulate
+    from batchrisk._summaries import Summaries, SummaryStream, merge_summaries, summarise
     from batchrisk._sweep import Sweep, sweep
 
 __all__ = [
     "BatchAdvice",
+    "BatchMinNormRegressor",
     "BiasPath",
     "Formula",
     "OptimalBatchSize",
     "Plot",
     "RiskReport",
     "Simulation",
+    "Summaries",
+    "SummaryStream",
     "Sweep",
     "batch_advice",
     "bias_path",
@@ -32,10 +38,13 @@ __all__ = [
     "figure",
     "formula",
     "formulas",
+    "merge_summaries",
     "optimal_batch_size",
+    "prediction_risk",
     "risk",
     "risk_report",
     "simulate",
+    "summarise",
     "sweep",
 ]
 
@@ -46,8 +55,11 @@ _NAMES_BY_MODULE = {
     "_figures": ("Plot", "figure"),
     "_formula": ("Formula", "formula", "formulas"),
     "_optimal": ("OptimalBatchSize", "optimal_batch_size"),
+    "_prediction": ("prediction_risk",),
+    "_regressor": ("BatchMinNormRegressor",),
     "_risk": ("RiskReport", "risk", "risk_report"),
     "_simulate": ("Simulation", "simulate"),
+    "_summaries": ("Summaries", "SummaryStream", "merge_summaries", "summarise"),
     "_sweep": ("Sweep", "sweep"),
 }
 
