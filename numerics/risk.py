@@ -3,10 +3,12 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from batchrisk.numerics.correlated_risk import correlated_risk
 from batchrisk.numerics.finite_risk import finite_risk
 from batchrisk.numerics.limit_risk import Risks, limit_risk, observed, with_unobserved
 from batchrisk.numerics.options import Choice
 from batchrisk.numerics.points import Points
+from batchrisk.numerics.spectrum import Spectrum
 
 
 @dataclass(frozen=True)
@@ -30,14 +32,29 @@ def risks_of(choice: Choice, points: Points, bound: str | None = None) -> Risks:
     return replace(risks, values=with_unobserved(risks.values, points))
 
 
-def predict(choice: Choice, point: Points) -> Prediction:
-    """The finite-size risk where a formula covers it, and otherwise the limit."""
+def prediction_risks(choice: Choice, points: Points, spectrum: Spectrum) -> Risks:
+    if sum(size > 1 for size in choice.levels) > 1:
+        raise ValueError("iterated BMN has no formula for correlated features; use simulate")
+    risks = correlated_risk(choice.name, observed(points), spectrum)
+    return replace(risks, values=with_unobserved(risks.values, points))
+
+
+def predict(
+    choice: Choice, point: Points, features: str = "gaussian", spectrum: Spectrum | None = None
+) -> Prediction:
+    """The finite-size risk where a formula covers it, and otherwise the limit.
+
+    Finite-size formulas are for isotropic Gaussian features only.
+    """
     unsized = {name: values for name, values in point.items() if name not in ("n", "p")}
     limit = best = None
     with suppress(ValueError):
-        limit = best = risks_of(choice, unsized)
-    with suppress(ValueError):
-        best = risks_of(choice, point)
+        limit = best = (
+            prediction_risks(choice, point, spectrum) if spectrum else risks_of(choice, unsized)
+        )
+    if features == "gaussian" and spectrum is None:
+        with suppress(ValueError):
+            best = risks_of(choice, point)
     if best is None:
         return Prediction()
     limit_value = None if limit is None else limit.values.item()

@@ -1,20 +1,23 @@
 """Estimator names turned into numeric settings: the one place where theory tunes an estimator."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
 from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.correlated_risk import correlated_risk
 from batchrisk.numerics.estimators.batches import batch_count
 from batchrisk.numerics.estimators.fit import Fit
 from batchrisk.numerics.finite_risk import best_row_count, best_worker_count, require_rows_for
 from batchrisk.numerics.inputs import as_floats
 from batchrisk.numerics.limit_risk import best_penalty, observed, scale_of
+from batchrisk.numerics.montecarlo.covariance import Covariance
 from batchrisk.numerics.montecarlo.experiment import Design, Experiment
 from batchrisk.numerics.options import BMN_FAMILY, Choice
 from batchrisk.numerics.points import Points
+from batchrisk.numerics.spectrum import Spectrum, spectrum_of
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,13 @@ class _UserFit:
         return coefficients
 
 
-def experiment_for(choice: Choice, point: Points, parts: bool = False) -> Experiment:
+def experiment_for(
+    choice: Choice,
+    point: Points,
+    parts: bool = False,
+    features: str = "gaussian",
+    covariance: Covariance | None = None,
+) -> Experiment:
     """The simulation of one point, which holds n, p, gamma, the options and the noise level."""
     share = point["observed_share"].item() if "observed_share" in point else 1.0
     if parts and (choice.name not in ("min-norm", *BMN_FAMILY) or share < 1):
@@ -45,16 +54,28 @@ def experiment_for(choice: Choice, point: Points, parts: bool = False) -> Experi
             "bias and excess noise are told apart for min-norm and the BMN family only, "
             "with every feature observed"
         )
+    if parts and covariance:
+        raise ValueError("bias and excess noise are told apart for isotropic features only")
     fit: Callable[[Floats, Floats], Floats]
     if choice.function is None:
         fit = fit_for(choice, point)
+        # The Wiener coefficient is the one setting that does not depend on the spectrum.
+        if covariance and needs_noise(choice) and choice.name != "sbmn":
+            fit = _retuned(fit, choice, point, spectrum_of(covariance))
     else:
         b = point["b"].item()
         fit = _UserFit(
             choice.function, int(b) if b.is_integer() else b, observed(point)["xi"].item()
         )
-    design = Design(int(point["n"][0]), int(point["p"][0]))
+    design = Design(int(point["n"][0]), int(point["p"][0]), features, covariance)
     return Experiment(design, 1 / point["snr"].item(), fit, share, parts)
+
+
+def _retuned(fit: Fit, choice: Choice, point: Points, spectrum: Spectrum) -> Fit:
+    if choice.name in ("averaging", "subsampled"):
+        raise ValueError(f"with a spectrum, no formula finds the best {choice.name}; give b")
+    chosen = correlated_risk(choice.name, observed(point), spectrum).chosen
+    return replace(fit, scale=chosen["scale"].item(), penalty=chosen["penalty"].item())
 
 
 def needs_noise(choice: Choice) -> bool:

@@ -10,6 +10,7 @@ from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.estimators.fit import Fit
 from batchrisk.numerics.estimators.least_squares import least_squares
 from batchrisk.numerics.montecarlo.experiment import Design, Experiment
+from batchrisk.numerics.montecarlo.features import FEATURE_LAWS
 
 
 def generator(seed: int, design: Design, index: int, stream: int = 0) -> np.random.Generator:
@@ -19,17 +20,26 @@ def generator(seed: int, design: Design, index: int, stream: int = 0) -> np.rand
 
 
 def direct_block(experiments: Sequence[Experiment], seed: int, trials: range) -> Floats:
-    """Risk and bias (0 unless asked for), indexed by experiment, quantity and trial."""
+    """Prediction risk and bias (0 unless asked for), indexed by experiment, quantity and trial."""
     design = experiments[0].design
     results = np.zeros((len(experiments), 2, len(trials)))
     X = np.empty((design.n, design.p))
     solves = [_unscaled(experiment) for experiment in experiments]
+    covariance = design.covariance
+    deviations = np.sqrt(covariance.spectrum) if covariance else np.ones(design.p)
     for column, trial in enumerate(trials):
         rng = generator(seed, design, trial)
-        rng.standard_normal(out=X)
-        # A fresh direction each time, so that no estimator can profit from knowing it.
-        beta = rng.standard_normal(design.p)
-        beta /= np.linalg.norm(beta)
+        if design.features == "gaussian":
+            rng.standard_normal(out=X)  # In place, since drawing is much of the work.
+        else:
+            X = FEATURE_LAWS[design.features](rng, X.shape)
+        if covariance:
+            X *= deviations
+            beta = np.array(covariance.signal)
+        else:
+            # A fresh direction each time, so that no estimator can profit from knowing it.
+            beta = rng.standard_normal(design.p)
+            beta /= np.linalg.norm(beta)
         draws = (X @ beta, *rng.standard_normal((2, design.n)))
         solved = {
             solve: _solve(solve, X, beta, draws) for solve in dict.fromkeys(s for s, _ in solves)
@@ -37,7 +47,7 @@ def direct_block(experiments: Sequence[Experiment], seed: int, trials: range) ->
         for row, (solve, scale) in enumerate(solves):
             theta, bias = solved[solve]
             share = solve.observed_share
-            error = scale * theta - math.sqrt(share) * beta
+            error = deviations * (scale * theta - math.sqrt(share) * beta)
             results[row, :, column] = error @ error + (1 - share), bias
     return results
 

@@ -6,16 +6,28 @@ from dataclasses import dataclass
 from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.estimators.batches import size_counts
 from batchrisk.numerics.estimators.fit import Fit
+from batchrisk.numerics.montecarlo.covariance import Covariance
 
 QUANTITIES = ("risk", "bias", "noise")
 
 
 @dataclass(frozen=True)
 class Design:
-    """The features. Experiments with equal designs share each drawn X."""
+    """The features. Experiments with equal designs share each drawn X.
+
+    `features` names the coordinates' law. Without a covariance they are isotropic, and the
+    signal's direction is drawn afresh for each trial.
+    """
 
     n: int
     p: int
+    features: str = "gaussian"
+    covariance: Covariance | None = None
+
+    @property
+    def rank(self) -> int:
+        """How many features vary."""
+        return self.p - (self.covariance.spectrum.count(0) if self.covariance else 0)
 
 
 @dataclass(frozen=True)
@@ -35,7 +47,7 @@ class Experiment:
 
 def tail_warning(experiment: Experiment) -> str | None:
     """Why a sample mean and its error bar would mislead here, if they would."""
-    fit, p = experiment.fit, experiment.design.p
+    fit, p = experiment.fit, experiment.design.rank
     noiseless = experiment.nu == 0 and experiment.observed_share == 1
     if not isinstance(fit, Fit) or noiseless or fit.penalty > 0 or fit.scale == 0:
         return None

@@ -15,7 +15,7 @@ from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.estimators.batches import batch_edges, size_counts
 from batchrisk.numerics.estimators.fit import Fit
 from batchrisk.numerics.montecarlo.direct import generator
-from batchrisk.numerics.montecarlo.experiment import Experiment
+from batchrisk.numerics.montecarlo.experiment import Design, Experiment
 
 # Seeds go by block, so this number is part of the draws.
 BLOCK = 1000
@@ -26,6 +26,8 @@ Counts = NDArray[np.intp]
 
 def require_reducible(experiment: Experiment) -> Fit:
     fit, n, p = experiment.fit, experiment.design.n, experiment.design.p
+    if experiment.design != Design(n, p):
+        raise ValueError("method='reduced' needs isotropic Gaussian features; use method='direct'")
     if not isinstance(fit, Fit) or fit != Fit(fit.levels[:1], scale=fit.scale):
         raise ValueError(
             "method='reduced' covers min-norm and one level of the BMN family; use method='direct'"

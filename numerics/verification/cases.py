@@ -16,7 +16,8 @@ class Case:
     with b and 4b; "finite" n alone; and "divergent" looks for growth from n to 16n.
     `arguments` are the formula's own, beyond the estimator's `options`. With `composed`, the claim
     is what `risk` returns, which puts the formula together with others. `remainder` replaces the
-    general bound on the relative error that the sizes leave.
+    general bound on the relative error that the sizes leave. `blocks` makes the features
+    correlated: equally many of them have each (eigenvalue, coefficient).
     """
 
     formula: str
@@ -33,6 +34,7 @@ class Case:
     observed_share: float = 1.0
     composed: bool = False
     remainder: float | None = None
+    blocks: tuple[tuple[float, float], ...] = ()
 
 
 def _at(gamma: float, xi: float, n: int, *rows: tuple[Any, ...], **shared: Any) -> list[Case]:
@@ -90,6 +92,16 @@ CASES = (
     ),
     *_at(1, 0.3, 60, ("zero_risk", "subsampled")),
     *_at(1, 0.8, 60, ("misspecified_risk", "sbmn", _THREE), observed_share=0.7, composed=True),
+    *_at(
+        1.5, 0.8, 60,
+        ("ordinary_correlated_risk", "min-norm"),
+        ("ordinary_correlated_risk", "ridge", {"penalty": 1}),
+        ("correlated_risk", "bmn", _THREE),
+        ("correlated_risk", "sbmn", _THREE),
+        ("correlated_risk", "tuned-bmn", _THREE),
+        ("correlated_risk", "ridge", {"b": 3, "penalty": 1}),
+        blocks=((3, 1), (0.5, 1.5)),
+    ),
     *_at(2, 0.8, 40, ("min_norm_risk", "min-norm")),
     *_at(2, 0.8, 40, ("min_norm_bias", "min-norm"), quantity="bias"),
     *_at(2, 0.8, 40, ("min_norm_noise", "min-norm"), quantity="noise"),

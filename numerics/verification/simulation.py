@@ -9,12 +9,14 @@ import numpy as np
 from batchrisk.numerics import inputs
 from batchrisk.numerics.estimators.fit import Fit
 from batchrisk.numerics.layout import layout_of
+from batchrisk.numerics.montecarlo.covariance import Covariance
 from batchrisk.numerics.montecarlo.experiment import Experiment
 from batchrisk.numerics.montecarlo.runner import Sampling, sample
 from batchrisk.numerics.options import Choice, choose
 from batchrisk.numerics.points import Points, evaluate, require, with_values
-from batchrisk.numerics.risk import risks_of
+from batchrisk.numerics.risk import prediction_risks, risks_of
 from batchrisk.numerics.settings import experiment_for
+from batchrisk.numerics.spectrum import checked_covariance, spectrum_of
 from batchrisk.numerics.verification.cases import Case
 from batchrisk.numerics.verification.measure import (
     SIZE_RATIO,
@@ -79,8 +81,17 @@ def _problem(case: Case, growth: int = 1, batch_growth: int = 1) -> tuple[Choice
     return choice, point
 
 
+def _covariance(case: Case, point: Points) -> Covariance | None:
+    if not case.blocks:
+        return None
+    each_block = int(point["p"].item()) // len(case.blocks)
+    return checked_covariance(*np.repeat(case.blocks, each_block, axis=0).T)
+
+
 def _claim(case: Case) -> float:
     choice, point = _problem(case)
+    if covariance := _covariance(case, point):
+        return float(prediction_risks(choice, point, spectrum_of(covariance)).values.item())
     if case.composed:
         kept = {k: v for k, v in point.items() if case.sizes == "finite" or k not in ("n", "p")}
         return float(risks_of(choice, kept).values.item())
@@ -90,7 +101,9 @@ def _claim(case: Case) -> float:
 
 
 def _experiment(case: Case, growth: int = 1, batch_growth: int = 1) -> Experiment:
-    experiment = experiment_for(*_problem(case, growth, batch_growth), case.quantity != "risk")
+    choice, point = _problem(case, growth, batch_growth)
+    parts = case.quantity != "risk"
+    experiment = experiment_for(choice, point, parts, covariance=_covariance(case, point))
     assert isinstance(experiment.fit, Fit)
     return replace(experiment, fit=replace(experiment.fit, weights=case.weights))
 
@@ -104,6 +117,9 @@ def probe_for(case: Case) -> Probe:
     growth = (SIZE_RATIO**2, SIZE_RATIO) if case.sizes == "large-batch" else (SIZE_RATIO, 1)
     b = point["b"].item() if "b" in point else 1
     remainder = case.remainder or second_order(small, b)
+    if covariance := small.design.covariance:
+        # The first-order terms in 1/p become terms in one over the effective rank.
+        remainder *= (small.design.p / spectrum_of(covariance).effective_rank) ** 2
     return Probe((small, _experiment(case, *growth)), case.quantity, remainder, resolution)
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+from warnings import warn
 
 import numpy as np
 
@@ -14,12 +15,15 @@ from batchrisk.numerics import inputs
 from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.generated import FORMULAS
 from batchrisk.numerics.montecarlo.experiment import tail_warning
+from batchrisk.numerics.montecarlo.features import FEATURE_LAWS
 from batchrisk.numerics.montecarlo.runner import require_feasible, sample
+from batchrisk.numerics.names import match_name
 from batchrisk.numerics.options import choose_or_wrap
 from batchrisk.numerics.points import each
 from batchrisk.numerics.risk import Prediction, predict
 from batchrisk.numerics.sampling import sampling, trial_count, warn_of_tails, watched
 from batchrisk.numerics.settings import experiment_for
+from batchrisk.numerics.spectrum import checked_covariance, crowding_warning, spectrum_of
 from batchrisk.theory.status import status_label
 
 
@@ -29,7 +33,8 @@ class Simulation(Tabulated):
 
     `theory` is the value of `formula`: the finite-size risk where one covers this size, else
     `limit`. The bias and the excess noise are there when `parts=True`. `reliable` is False where
-    the risk has no finite mean or variance, and `warnings` then says why.
+    the risk has no finite mean or variance, and `warnings` then says why. It also says when b is
+    too large for the formula with this spectrum. `theory` always assumes Gaussian features.
     """
 
     estimator: str
@@ -50,6 +55,8 @@ class Simulation(Tabulated):
     reliable: Numbers
     warnings: tuple[str, ...]
     samples: Floats = field(repr=False, compare=False)
+    features: str = "gaussian"
+    correlated: bool = False
 
     def _table(self) -> Table:
         measured = {
@@ -70,6 +77,11 @@ class Simulation(Tabulated):
             rows.append(("limit", self.limit, "as n and p grow"))
         where = setting(n=self.n, p=self.p, trials=self.trials, seed=self.seed, method=self.method)
         notes = [f"Warning: {warning}." for warning in self.warnings]
+        if self.correlated:
+            notes.append("The risk is the excess prediction error with the given spectrum.")
+        if self.features != "gaussian":
+            assumed = "; the theory is the limit for Gaussian ones" * (self.theory is not None)
+            notes.append(f"The features are {self.features}{assumed}.")
         return Table(f"Simulation of {self.estimator} at {where}", rows, notes=notes)
 
 
@@ -87,6 +99,9 @@ def simulate(
     penalty: Argument = None,
     workers: Argument = None,
     observed_share: Argument = None,
+    spectrum: Argument = None,
+    signal: Argument = None,
+    features: str = "gaussian",
     trials: int = 200,
     seed: int = 0,
     method: str = "direct",
@@ -100,15 +115,44 @@ def simulate(
     The estimator is a name with the options of `risk`, or your own `fit(X, y, b, xi)`.
     `method="reduced"` samples the same law without X. The samples depend on the seed, and not on
     `jobs` (-1 for every core) or on a Dask `client`. `progress=None` shows a bar if one is seen.
+
+    With the `spectrum` and `signal` of `prediction_risk`, which set p, that risk is measured.
+    `features` is the law of the coordinates: gaussian, uniform, rademacher, poisson, laplace,
+    student-t, weibull or lognormal. `observed_share` below 1 gives the misspecified model.
     """
     choice = choose_or_wrap(estimator, b=b, levels=levels, penalty=penalty, workers=workers)
     if n is None:
         raise ValueError("a simulation needs a size: n with exactly one of p and gamma")
+    features = match_name("feature law", features, FEATURE_LAWS)
+    covariance = None
+    if spectrum is not None or signal is not None:
+        covariance = checked_covariance(spectrum, signal)
+        p = len(covariance.spectrum) if p is None and gamma is None else p
     shape, points = problem(choice, gamma, n, p, snr, snr_db, xi, observed_share)
+    if covariance and (other := points["p"][points["p"] != len(covariance.spectrum)]).size:
+        raise ValueError(
+            f"p = {other[0]:.0f}, but the spectrum has {len(covariance.spectrum)} eigenvalues; "
+            "leave out p and gamma"
+        )
     how, trials = sampling(seed, method, jobs, client), trial_count(trials)
-    experiments = [experiment_for(choice, point, parts) for point in each(points)]
+    experiments = [
+        experiment_for(choice, point, parts, features, covariance) for point in each(points)
+    ]
     require_feasible(experiments, trials, how)
     warnings = warn_of_tails(experiments)
+    eigenvalues = spectrum_of(covariance) if covariance else None
+    predictions = [
+        Prediction() if choice.function else predict(choice, point, features, eigenvalues)
+        for point in each(points)
+    ]
+    predicted = all(prediction.theory is not None for prediction in predictions)
+    if (
+        eigenvalues
+        and predicted
+        and (crowded := crowding_warning(eigenvalues, points["b"].max(initial=1)))
+    ):
+        warn(crowded, UserWarning, stacklevel=2)
+        warnings += (crowded,)
     with watched(how, trials * len(experiments), progress) as how:
         samples = sample(experiments, range(trials), how)
 
@@ -118,7 +162,6 @@ def simulate(
         for index in range(3)
         for statistic in (means, errors)
     ]
-    predictions = [Prediction() if choice.function else predict(choice, at) for at in each(points)]
     expected = (
         [getattr(prediction, name) for prediction in predictions]
         for name in ("theory", "formula", "limit")
@@ -145,4 +188,6 @@ def simulate(
         reliable=inputs.restore(np.array([not tail_warning(e) for e in experiments]), shape),
         warnings=warnings,
         samples=samples[:, 0].reshape(*shape, trials),
+        features=features,
+        correlated=covariance is not None,
     )

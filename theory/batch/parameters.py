@@ -27,4 +27,12 @@ TABLE = (
     Parameter("alpha", r"\alpha", "bias so far", at_least=0, at_most=1),
     Parameter("j", "j", "batches so far", at_least=0, whole=True),
     Parameter("t", "t", "batches so far over p", at_least=0, below=1),
+    Parameter("eigenvalue", "s_i", "an eigenvalue of the features' covariance", above=0),
+    Parameter("effective_penalty", r"\kappa", "effective penalty", at_least=0),
+    Parameter("kept_total", "H", "sum of the eigendirections' kept shares", at_least=0),
+    Parameter("freedom_ratio", "f", "sum of squared kept shares, over n/b", above=0, below=1),
+    Parameter("missed_mean", "M", "signal-weighted mean of missed shares", at_least=0, at_most=1),
+    Parameter(
+        "missed_variance", "V", "signal-weighted variance of missed shares", at_least=0, at_most=1
+    ),
 )

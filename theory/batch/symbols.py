@@ -12,6 +12,9 @@ overlap, squared_norm = SYMBOLS["overlap"], SYMBOLS["squared_norm"]
 observed_share, base_risk = SYMBOLS["observed_share"], SYMBOLS["base_risk"]
 batches, scatter = SYMBOLS["batches"], SYMBOLS["scatter"]
 feature_form, mixed_form, noise_form = (SYMBOLS[f"{x}_form"] for x in ("feature", "mixed", "noise"))
+eigenvalue, effective_penalty = SYMBOLS["eigenvalue"], SYMBOLS["effective_penalty"]
+kept_total, freedom_ratio = SYMBOLS["kept_total"], SYMBOLS["freedom_ratio"]
+missed_mean, missed_variance = SYMBOLS["missed_mean"], SYMBOLS["missed_variance"]
 
 with as_written():
     nu = Quantity("nu", r"\nu", (1 - xi) / xi)

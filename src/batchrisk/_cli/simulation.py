@@ -47,6 +47,15 @@ def _client(scheduler: str | None) -> Iterator[Any]:
 @options.size()
 @options.noise()
 @options.estimator_options
+@options.number("--spectrum", help="The covariance's eigenvalues; they set p.", many=True)
+@options.number("--signal", help="The coefficients in its eigenbasis.", many=True)
+@click.option(
+    "--features",
+    default="gaussian",
+    show_default=True,
+    metavar="LAW",
+    help="Or uniform, rademacher, poisson, laplace, student-t, weibull or lognormal.",
+)
 @sampling_options
 @click.option("--parts", is_flag=True, help="Measure the bias and the excess noise too.")
 @options.as_json

@@ -1,0 +1,52 @@
+"""`prediction_risk`."""
+
+import warnings
+
+from numpy.typing import ArrayLike
+
+from batchrisk._risk import problem
+from batchrisk._types import Argument, Numbers
+from batchrisk.numerics import inputs
+from batchrisk.numerics.correlated_risk import COVERED
+from batchrisk.numerics.names import match_name
+from batchrisk.numerics.options import ESTIMATORS, choose
+from batchrisk.numerics.risk import prediction_risks
+from batchrisk.numerics.spectrum import checked_covariance, crowding_warning, spectrum_of
+
+
+def prediction_risk(
+    estimator: str,
+    *,
+    n: ArrayLike,
+    spectrum: ArrayLike,
+    signal: ArrayLike,
+    snr: Argument = None,
+    snr_db: Argument = None,
+    xi: Argument = None,
+    b: Argument = None,
+    penalty: Argument = None,
+    observed_share: Argument = None,
+) -> Numbers:
+    """The excess prediction risk with correlated Gaussian features, over that of predicting 0.
+
+    `spectrum` lists the covariance's eigenvalues s, and `signal` the coefficients beta in its
+    eigenbasis; `snr` is `sum(s beta^2)/sigma^2`. The estimator is min-norm, bmn, sbmn, tuned-bmn
+    or ridge, which takes its best penalty if none is given. The other arguments broadcast.
+
+    The value is a large-size limit: classical at b = 1, and otherwise derived. For b > 1 it needs
+    `b max(s)` far below `sum(s)`, and warns where that fails.
+
+    >>> s, beta = [2] * 200 + [1] * 200, [0.05] * 400
+    >>> round(prediction_risk("bmn", n=200, snr=6, b=4, spectrum=s, signal=beta), 6)
+    0.680981
+    """
+    if (name := match_name("estimator", estimator, ESTIMATORS)) not in COVERED:
+        raise ValueError(f"prediction_risk covers {', '.join(COVERED)}; for {name}, use simulate")
+    choice = choose(name, b=b, penalty=penalty)
+    covariance = checked_covariance(spectrum, signal)
+    p, levels = len(covariance.spectrum), spectrum_of(covariance)
+    shape, points = problem(choice, None, n, p, snr, snr_db, xi, observed_share)
+    risks = prediction_risks(choice, points, levels)
+    if message := crowding_warning(levels, float(points["b"].max(initial=1))):
+        warnings.warn(message, UserWarning, stacklevel=2)
+    return inputs.restore(risks.values, shape)
