@@ -4,11 +4,12 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.estimators.fit import Fit
 from batchrisk.numerics.estimators.least_squares import EPS
+from batchrisk.numerics.estimators.summaries import summarise_batches
 from batchrisk.numerics.inputs import as_floats
 
 # Beyond this power of two, Gram matrices and their inverses could leave the floats' range.
@@ -24,20 +25,26 @@ class Data:
     eps: float
     largest: float
 
+    def take(self, rows: slice | NDArray[np.intp]) -> "Data":
+        return data_of(self.X[rows], self.y[rows], self.eps)
+
 
 def checked_data(X: ArrayLike, y: ArrayLike) -> Data:
     features, labels = as_floats("X", X, truth_values=True), as_floats("y", y, truth_values=True)
-    if features.ndim != 2 or not features.size:
-        raise ValueError(
-            f"X must be a matrix with a row for each sample, not of shape {features.shape}"
-        )
-    if labels.shape != features.shape[:1]:
-        raise ValueError(
-            f"y must have one label for each of the {len(features)} rows of X, "
-            f"not shape {labels.shape}"
-        )
-    _largest_magnitude("y", labels)
-    return Data(features, labels, recorded_precision(X), _largest_magnitude("X", features))
+    require_shapes(features.shape, labels.shape)
+    return data_of(features, labels, recorded_precision(X))
+
+
+def require_shapes(X: tuple[int, ...], y: tuple[int, ...]) -> None:
+    if len(X) != 2 or 0 in X:
+        raise ValueError(f"X must be a matrix with a row for each sample, not of shape {X}")
+    if y != X[:1]:
+        raise ValueError(f"y must have one label for each of the {X[0]} rows of X, not shape {y}")
+
+
+def data_of(X: Floats, y: Floats, eps: float) -> Data:
+    _largest_magnitude("y", y)
+    return Data(X, y, eps, _largest_magnitude("X", X))
 
 
 def recorded_precision(X: ArrayLike) -> float:
@@ -54,6 +61,16 @@ def fit_data(fit: Fit, data: Data) -> Floats:
         fit = replace(fit, penalty=float(np.ldexp(fit.penalty, -2 * x_shift)))
         unit = fit(np.ldexp(data.X, -x_shift), np.ldexp(data.y, -y_shift), data.eps)
         return np.ldexp(unit, y_shift - x_shift)
+
+
+def summarise_data(data: Data, edges: NDArray[np.intp]) -> tuple[Floats, Floats]:
+    """The batches' summaries, as new arrays, with the same care for extreme sizes."""
+    if len(edges) > len(data.y):
+        return data.X.copy(), data.y.copy()
+    if not (shift := _shift(data.largest)):
+        return summarise_batches(data.X, data.y, edges, data.eps)
+    rows, labels = summarise_batches(np.ldexp(data.X, -shift), data.y, edges, data.eps)
+    return np.ldexp(rows, shift), labels
 
 
 def _shift(largest: float) -> int:

@@ -42,7 +42,17 @@ def batch_edges(n: int, b: BatchSize) -> NDArray[np.intp]:
     >>> batch_edges(7, 2.5).tolist()
     [0, 3, 5, 7]
     """
-    top, bottom = exact_size(b, n).as_integer_ratio()
-    edges = np.array([*(-(-j * top // bottom) for j in range(batch_count(n, b))), n], dtype=np.intp)
+    edges = np.append(batch_starts(0, n - 1, exact_size(b, n)), n)
     edges.flags.writeable = False
     return edges
+
+
+def batch_starts(first: int, last: int, size: Fraction) -> NDArray[np.intp]:
+    """The rows from `first` to `last` inclusive at which a batch starts.
+
+    >>> batch_starts(4, 10, Fraction(5, 2)).tolist()
+    [5, 8, 10]
+    """
+    top, bottom = size.as_integer_ratio()
+    batches = range((first - 1) // size + 1, last // size + 1)
+    return np.array([-(-j * top // bottom) for j in batches], dtype=np.intp)

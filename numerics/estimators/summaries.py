@@ -26,7 +26,13 @@ def summarise(
     X: Floats, y: Floats, b: BatchSize, eps: float = EPS, weights: Weights = "min-norm"
 ) -> tuple[Floats, Floats]:
     """Each batch's rows and labels, combined with unit-length weights."""
-    edges = batch_edges(len(y), b)
+    return summarise_batches(X, y, batch_edges(len(y), b), eps, weights)
+
+
+def summarise_batches(
+    X: Floats, y: Floats, edges: NDArray[np.intp], eps: float = EPS, weights: Weights = "min-norm"
+) -> tuple[Floats, Floats]:
+    """`summarise`, where batch j is rows `edges[j]` up to `edges[j + 1]`."""
     if len(edges) > len(y):
         return X, y
     rows, labels = np.empty((len(edges) - 1, X.shape[1])), np.empty(len(edges) - 1)

@@ -1,0 +1,70 @@
+"""Rows that arrive in chunks, summarised as if they had come together."""
+
+import sys
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+import numpy as np
+
+from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.data import Data, data_of, summarise_data
+from batchrisk.numerics.estimators.batches import batch_starts, exact_size
+
+Rows = tuple[Floats, Floats]
+
+
+def endless_size(b: float) -> Fraction:
+    """The exact batch size where the number of rows is not yet known."""
+    return exact_size(b, sys.maxsize)
+
+
+def summarise_span(data: Data, first: int, size: Fraction) -> Rows:
+    """Summaries of rows numbered from `first`, at which a batch starts."""
+    rows = len(data.y)
+    starts = batch_starts(first, first + rows - 1, size) - first
+    return summarise_data(data, np.append(starts, rows))
+
+
+def stacked(parts: list[Rows]) -> Rows:
+    return np.concatenate([X for X, _ in parts]), np.concatenate([y for _, y in parts])
+
+
+@dataclass
+class Stream:
+    """Keeps the summaries of finished batches, and the rows of the one that is still open."""
+
+    size: Fraction
+    seen: int = 0
+    eps: float = 0.0
+    _finished: list[Rows] = field(default_factory=list)
+    _open: list[Rows] = field(default_factory=list)
+    _open_from: int = 0
+
+    def add(self, chunk: Data) -> None:
+        first, self.seen = self.seen, self.seen + len(chunk.y)
+        self.eps = max(self.eps, chunk.eps)
+        starts = batch_starts(first, self.seen, self.size) - first
+        low, high = (int(starts[0]), int(starts[-1])) if starts.size else (0, 0)
+        self._hold(chunk, slice(low))
+        if starts.size:
+            self._finished += self._open_summary()
+            self._open, self._open_from = [], first + high
+        if low < high:
+            whole = chunk.take(slice(low, high))
+            self._finished.append(summarise_span(whole, first + low, self.size))
+        self._hold(chunk, slice(high, None))
+
+    def rows(self) -> Rows:
+        """Every summary so far, with the open batch as a short last one."""
+        return stacked(self._finished + self._open_summary())
+
+    def _hold(self, chunk: Data, rows: slice) -> None:
+        # Copies: a view would keep the whole chunk alive, and its owner may refill it.
+        if len(chunk.y[rows]):
+            self._open.append((chunk.X[rows].copy(), chunk.y[rows].copy()))
+
+    def _open_summary(self) -> list[Rows]:
+        if not self._open:
+            return []
+        held = data_of(*stacked(self._open), self.eps)
+        return [summarise_span(held, self._open_from, self.size)]
