@@ -70,8 +70,8 @@ def spectrum_of(covariance: Covariance) -> Spectrum:
     return Spectrum(distinct, np.bincount(group).astype(np.float64), shares / shares.sum())
 
 
-def flat_spectrum(p: int, variance: float) -> Spectrum:
-    return Spectrum(np.array([variance]), np.array([float(p)]), np.ones(1))
+def flat_spectrum(p: int) -> Spectrum:
+    return Spectrum(np.ones(1), np.array([float(p)]), np.ones(1))
 
 
 def crowding_warning(spectrum: Spectrum, b: float) -> str | None:

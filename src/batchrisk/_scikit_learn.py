@@ -1,0 +1,104 @@
+"""Batch min-norm regression as a scikit-learn estimator."""
+
+import warnings
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
+
+from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.data import checked_data
+from batchrisk.numerics.isotropy import glance_warning
+from batchrisk.numerics.tuning import checked_request, tune
+
+# Single precision is kept until its rounding has been noted, which must not count as rank.
+_DTYPES = (np.float64, np.float32, np.float16)
+
+
+class BatchMinNormRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """Summarises each batch of rows as one, then solves min-norm or ridge on the summaries.
+
+    Parameters
+    ----------
+    batch_size : number >= 1 or "auto"
+        1 is plain min-norm. "auto" uses the theory and an estimated SNR where the features look
+        isotropic, and cross-validation elsewhere.
+    shrinkage : None, "none", "wiener", "tuned" or a number >= 0
+        The factor on the coefficients: 1, the estimated xi, the best one, or the number.
+    penalty : number >= 0
+        The second stage minimises `mean((y' - X' coef)^2) + penalty |coef|^2`.
+    fit_intercept : bool
+        X and y are centred, so the intercept stays out of the norm.
+    shuffle : bool
+        Whether batches are formed in a random order, as sorted rows need.
+    random_state : int, RandomState or None
+        Seeds the shuffle and the folds.
+
+    Attributes
+    ----------
+    coef_, intercept_ : the fitted model.
+    batch_size_, scale_ : the batch size and the factor that were used.
+    selection_ : "given", "theory" or "cross-validation"; `reason_` says why in words.
+    isotropic_ : whether the isotropic theory applies; None where nothing had to be chosen.
+    effective_rank_ : the sample covariance's trace over its largest eigenvalue; None likewise.
+    snr_, snr_interval_ : the estimate and its 95% interval; None unless `isotropic_`.
+    cv_errors_ : cross-validated error over the variance of y, for each b that was tried.
+    """
+
+    def __init__(
+        self,
+        batch_size: float | str = "auto",
+        *,
+        shrinkage: float | str | None = None,
+        penalty: float = 0.0,
+        fit_intercept: bool = True,
+        shuffle: bool = False,
+        random_state: Any = 0,
+    ) -> None:
+        self.batch_size = batch_size
+        self.shrinkage = shrinkage
+        self.penalty = penalty
+        self.fit_intercept = fit_intercept
+        self.shuffle = shuffle
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        seed = self.random_state
+        if not isinstance(seed, Integral):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        request = checked_request(
+            self.batch_size, self.shrinkage, self.penalty, self.fit_intercept, self.shuffle, seed
+        )
+        data = checked_data(*validate_data(self, X, y, dtype=_DTYPES, y_numeric=True))
+        if request.b and (message := glance_warning(data.X, request.b, request.intercept)):
+            warnings.warn(message, UserWarning, stacklevel=2)
+        tuning = tune(request, data)
+        line, b, diagnosis = tuning.regression(data), tuning.regression.b, tuning.diagnosis
+
+        self.coef_, self.intercept_ = line.coefficients, line.intercept
+        self.batch_size_ = int(b) if float(b).is_integer() else b
+        self.scale_ = tuning.regression.scale
+        self.selection_, self.reason_ = tuning.selection, tuning.reason
+        self.cv_errors_ = tuning.errors
+        self.isotropic_ = diagnosis.objection is None if diagnosis else None
+        self.effective_rank_ = diagnosis.decomposition.effective_rank if diagnosis else None
+        estimate = diagnosis.snr if diagnosis and self.isotropic_ else None
+        self.snr_ = estimate.snr if estimate else None
+        self.snr_interval_ = (estimate.low, estimate.high) if estimate else None
+        return self
+
+    def predict(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        features = validate_data(self, X, dtype=_DTYPES, reset=False)
+        return np.asarray(features @ self.coef_ + self.intercept_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        # Batching or shrinking by decree gives up training fit, which scikit-learn's checks expect.
+        tags.regressor_tags.poor_score = self.batch_size not in ("auto", 1) or not (
+            self.shrinkage is None or isinstance(self.shrinkage, str)
+        )
+        return tags
