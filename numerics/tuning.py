@@ -29,6 +29,8 @@ _ESTIMATORS = {"none": "bmn", "wiener": "sbmn", "tuned": "tuned-bmn"}
 # The optimum is flat, and a smaller b leans less on isotropy.
 _NEAR_ENOUGH = 1.005
 _MOST_SIZES = 2000
+# Errors below this are the rounding of exact fits, whose tie goes to the smaller b.
+_EXACT = 1e-16
 # Below this, the folds' distance from the interpolation point is as good as the whole table's.
 _NOTABLE_AMPLIFICATION = 1.5
 
@@ -182,7 +184,7 @@ def _by_cross_validation(request: Request, given: Tuning, data: Data) -> Tuning:
         tried = [replace(one, scale=float(c)) for one, c in zip(tried, scales, strict=True)]
     errors = relative_losses(predictions, data.y).mean(axis=1)
     amplified = [_amplification(one, n, training, data.X.shape[1]) for one in tried]
-    best, lowest = int(np.argmin(errors * amplified)), int(np.argmin(errors))
+    best, lowest = (int(np.argmin(np.maximum(e, _EXACT))) for e in (errors * amplified, errors))
 
     reason = given.reason
     if request.b is None:

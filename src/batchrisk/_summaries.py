@@ -77,7 +77,8 @@ def summarise(
     """One summary for each batch of b consecutive rows; `b=inf` makes all of them one batch.
 
     For an intercept, supply the whole data set's means: the weights depend on the centring.
-    A Dask array is summarised by its workers (those of `client`, or else Dask's current ones).
+    A Dask array is persisted on the cluster of `client` (by default the current one, if any),
+    and each chunk is summarised by the worker that holds it.
 
     >>> summaries = summarise([[1, 0, 0], [0, 2, 0]], [1, 4], b=2)
     >>> len(summaries), summaries.solve().round(12).tolist()
