@@ -59,8 +59,11 @@ def summarise_on_workers(
     if client is None and "distributed" in sys.modules:
         with suppress(ValueError):
             client = sys.modules["distributed"].default_client()
+    if client is not None and not hasattr(client, "as_current"):
+        raise ValueError("client must be a dask.distributed.Client")
     if client is not None:
-        parts = _on_cluster(X, y, rule, client)
+        with client.as_current():
+            parts = _on_cluster(X, y, rule, client)
     else:
         chunks = list(zip(X.to_delayed().ravel(), y.to_delayed(), strict=True))
         parts = dask.compute(

@@ -42,7 +42,7 @@ def read_delimited(path: Path, target: str, ignore: Sequence[str], dialect: Dial
         raise ValueError(f"there are no rows below the header in row {cells.index[0]}")
     used = body.iloc[:, sorted([*features, label])]
     decimal = dialect.decimal or (_mark_among_semicolons(used, names) if semicolons else ".")
-    values = _numbers(used, names, decimal)
+    values = _numbers(used, names, label, decimal)
     at = list(used.columns).index(label)
     X = np.delete(values, at, axis=1)
     return Dataset(tuple(names[at] for at in features), names[label], X, values[:, at].copy())
@@ -124,7 +124,7 @@ def _place(cells: Any, names: Sequence[str], row: int, column: int) -> str:
     return f"row {cells.index[row]}, column {names[cells.columns[column]]!r:.40}"
 
 
-def _numbers(cells: Any, names: Sequence[str], decimal: str) -> Floats:
+def _numbers(cells: Any, names: Sequence[str], target: int, decimal: str) -> Floats:
     is_number = re.compile(_NUMBER.format(re.escape(decimal))).fullmatch
     values = np.array(
         [
@@ -145,6 +145,8 @@ def _numbers(cells: Any, names: Sequence[str], decimal: str) -> Floats:
     else:
         fault = (
             f"is {cell!r:.40}, not a finite number: correct it" if cell else "is empty: fill it in"
-        ) + f", delete the row, or leave the column out with --ignore {name!r:.40}"
+        ) + " or delete the row"
+        if cells.columns[column] != target:
+            fault += f", or leave the column out with --ignore {name!r:.40}"
     more = f" ({len(faults)} cells are unusable in all)" * (len(faults) > 1)
     raise ValueError(f"{_place(cells, names, row, column)} {fault}{more}")
