@@ -59,7 +59,7 @@ def worst_errors(label: str, sizes: list[tuple[int, int, float]], levels: list[f
     for estimator in ESTIMATORS:
         errors = []
         for n, p, b in sizes:
-            trials = int(np.clip(1.5e6 * b / n, 4000, 100_000))
+            trials = int(np.clip(1.0e6 * b / n, 4000, 100_000))
             xi = RNG.choice(levels, 2, replace=False)
             run = br.simulate(
                 estimator,

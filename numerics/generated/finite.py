@@ -69,7 +69,7 @@ def finite_noise_term(p: Floats, b: Floats, batches: Floats, xi: Floats, one_min
 
 def finite_error_guide(p: Floats, b: Floats, batches: Floats) -> Value:
     """Guide to the relative error of the finite-size risk, with b the largest batch."""
-    return (p + 3 * batches) / (4 * p * (p - batches)) + batches * b**2 * (p + batches * b) / (8 * p**2 * (p - b)**2)
+    return (p + 3 * batches) / (4 * p * (p - batches)) + batches * b**2 * (p + batches * b) / (8 * p**2 * (p - b)**2) + 3 * b / (5 * batches * p * (p - b))
 
 
 def _condition_5(p: Floats, b: Floats, batches: Floats) -> Mask:
@@ -119,8 +119,8 @@ def _condition_9(p: Floats, b: Floats, batches: Floats, scale: Floats, xi: Float
 
 
 def _condition_10(p: Floats, b: Floats, batches: Floats, scale: Floats, xi: Floats, one_minus_xi: Floats) -> Mask:
-    """50*((p + 3*batches)/(4*p*(p - batches)) + batches*b**2*(p + batches*b)/(8*p**2*(p - b)**2)) <= 1."""
-    finite_error_guide = (p + 3 * batches) / (4 * p * (p - batches)) + batches * b**2 * (p + batches * b) / (8 * p**2 * (p - b)**2)
+    """50*((p + 3*batches)/(4*p*(p - batches)) + batches*b**2*(p + batches*b)/(8*p**2*(p - b)**2) + 3*b/(5*batches*p*(p - b))) <= 1."""
+    finite_error_guide = (p + 3 * batches) / (4 * p * (p - batches)) + batches * b**2 * (p + batches * b) / (8 * p**2 * (p - b)**2) + 3 * b / (5 * batches * p * (p - b))
     return ~exceeds(50 * finite_error_guide, 1)
 
 
@@ -191,7 +191,7 @@ FORMULAS = (
         source="batchrisk, with its error measured by simulation",
         parameters=("p", "b", "batches", "scale", "xi"),
         function=bmn_finite_risk,
-        conditions=(("p >= b + 20", _condition_7), ("p >= batches + 20", _condition_8), ("b whole", _condition_9), ("50*((p + 3*batches)/(4*p*(p - batches)) + batches*b**2*(p + batches*b)/(8*p**2*(p - b)**2)) <= 1", _condition_10)),
+        conditions=(("p >= b + 20", _condition_7), ("p >= batches + 20", _condition_8), ("b whole", _condition_9), ("50*((p + 3*batches)/(4*p*(p - batches)) + batches*b**2*(p + batches*b)/(8*p**2*(p - b)**2) + 3*b/(5*batches*p*(p - b))) <= 1", _condition_10)),
     ),
     Compiled(
         name="bmn_finite_interpolation_risk",

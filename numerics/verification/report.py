@@ -86,7 +86,12 @@ def simulation_layer(how: Sampling) -> Layer:
                 "gamma": found.case.gamma,
                 "xi": found.case.xi,
             }
-            | {"n": found.case.n, **found.case.options, "trials": found.measured.trials},
+            | {
+                "n": found.case.n,
+                **found.case.options,
+                "trials": found.measured.trials,
+                "blocks": found.case.blocks,
+            },
             "ok": found.verdict == "agrees",
         }
         for found in simulation.compare(CASES, how)

@@ -51,7 +51,7 @@ def test_exact_risks_match_simulation(estimator, p, options):
 
 @pytest.mark.parametrize("estimator", ["bmn", "sbmn", "tuned-bmn"])
 @pytest.mark.parametrize(
-    ("n", "p", "b"), [(50, 55, 2), (50, 55, 30), (200, 143, 2), (300, 100, 25)]
+    ("n", "p", "b"), [(50, 55, 2), (50, 55, 25), (200, 143, 2), (300, 100, 25)]
 )
 def test_the_approximation_is_within_2_percent_near_its_margin(estimator, n, p, b):
     run = br.simulate(estimator, n=n, p=p, b=b, xi=[0.3, 0.95], trials=20_000, method="reduced")
@@ -60,7 +60,8 @@ def test_the_approximation_is_within_2_percent_near_its_margin(estimator, n, p, 
 
 
 @pytest.mark.parametrize(
-    ("n", "p", "b"), [(50, 55, 49), (200, 105, 2), (50, 30, 25), (2158, 232, 95), (400, 100, 2)]
+    ("n", "p", "b"),
+    [(50, 55, 49), (200, 105, 2), (50, 30, 25), (2158, 232, 95), (32, 36, 16), (400, 100, 2)],
 )
 def test_sizes_without_a_formula_point_to_simulate(n, p, b):
     with pytest.raises(ValueError, match="use simulate"):

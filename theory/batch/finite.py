@@ -79,7 +79,8 @@ with as_written():
             "finite_error_guide",
             r"\varepsilon",
             (p + 3 * batches) / (4 * p * (p - batches))
-            + batches * b**2 * (p + batches * b) / (8 * p**2 * (p - b) ** 2),
+            + batches * b**2 * (p + batches * b) / (8 * p**2 * (p - b) ** 2)
+            + 3 * b / (5 * batches * p * (p - b)),
         ),
         "Guide to the relative error of the finite-size risk, with b the largest batch",
         _APPROXIMATE,
