@@ -122,9 +122,9 @@ def assumptions(argument: Argument) -> tuple[str, ...]:
         s.claim.citation for s in all_steps(argument) if isinstance(s.claim, claims.Assumption)
     ]
     stated = [
-        f"{part.target.name}, which is {part.statement.split('.')[0].removeprefix('This is ')}"
+        f"the formula {part.target.name}, which is stated and not derived"
         for part in argument.in_order()
-        if part.target and not part.steps
+        if part.target and not part.steps and "is a definition" not in part.statement
     ]
     return tuple(dict.fromkeys(cited + stated))
 

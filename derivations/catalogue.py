@@ -40,7 +40,7 @@ def argument_for(name: str) -> Argument:
     _load_declarations()
     record = RECORDS[name]
     if name not in _WRITERS:
-        fallback = "This result is stated from its source. It has no checked derivation."
+        fallback = "This result is only stated here. It has no checked derivation."
         return Argument(record.title, (), record, statement=_STATEMENTS.get(name, fallback))
     return written(record, _WRITERS[name])
 

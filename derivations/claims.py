@@ -18,6 +18,7 @@ from batchrisk.derivations.decide import (
     attempt,
     decide,
     describe,
+    negative_somewhere,
     numeric,
     weakest,
 )
@@ -168,8 +169,7 @@ class Solution:
             )
         if verdicts[0].ok and self.unknown.is_nonnegative:
             # The sign is no part of the claim, but a value that the unknown cannot take refutes it.
-            sign = decide(plain(self.value), ">=", sp.S.Zero, domain)
-            verdicts += [sign] * (sign.outcome == "failed")
+            verdicts += filter(None, [negative_somewhere(plain(self.value), domain)])
         return weakest(verdicts)
 
 

@@ -98,6 +98,12 @@ def decide(left: sp.Expr, relation: str, right: sp.Expr, domain: Domain) -> Verd
     return verdict
 
 
+def negative_somewhere(expr: sp.Expr, domain: Domain) -> Verdict | None:
+    """The failure of `expr >= 0` at one of a few points, if there is one."""
+    found = attempt(lambda: _search(expr, sp.S.Zero, expr, lambda sign: sign < 0, domain, 30))
+    return None if found is None or found.ok else found
+
+
 def attempt(work: Callable[[], Result]) -> Result | None:
     """The work's result, or None if it takes too long or is beyond SymPy."""
     try:

@@ -102,3 +102,10 @@ def substitute(expr: sp.Basic, replacements: Mapping[sp.Basic, sp.Basic | int]) 
         arguments = [argument for argument in arguments if argument != expr.identity]
     with sp.evaluate(all(argument.is_Number for argument in arguments)):
         return expr.func(*arguments)
+
+
+def unnamed(expr: sp.Basic) -> sp.Basic:
+    """The same, with no notation inside: after a substitution, the old one would mislead."""
+    return substitute(
+        expr, {Str(part.notation): Str("") for part in quantities(expr) if part.notation}
+    )

@@ -17,7 +17,6 @@ from batchrisk.theory.batch.symbols import (
     scatter,
     workers,
 )
-from batchrisk.theory.quantity import substitute
 from batchrisk.theory.record import Record
 
 
@@ -42,16 +41,25 @@ def _finite_risk(w: Script) -> None:
     w.substitute("The workers are independent.", model.POOLED_RISK.value, at, averaging.FINITE_RISK)
 
 
-def _limit(record: Record, reason: str, symbol: sp.Symbol, per_feature: sp.Expr) -> None:
-    @derives(record)
-    def limit(w: Script) -> None:
-        exact, at = averaging.FINITE_RISK.value, {symbol: p * per_feature}
-        sized = w.substitute(reason, exact, at, substitute(exact.definition, at), name="F_p")
-        w.limit("Let p grow.", sized, p, sp.oo, record)
+@derives(averaging.RISK)
+def _risk(w: Script) -> None:
+    s = averaging.share
+    sized = (1 - s) ** 2 + (s * (1 - s) + nu * s * p / ((1 - s) * p - 1)) / workers
+    _limit(w, averaging.RISK, "Fix the number of workers.", {b: s * p}, sized)
 
 
-_limit(averaging.RISK, "Fix the number of workers.", b, 1 / (gamma * workers))
-_limit(averaging.FIXED_BATCH, "Fix the batch size instead.", workers, 1 / (gamma * b))
+@derives(averaging.FIXED_BATCH)
+def _fixed_batch(w: Script) -> None:
+    s = averaging.finite_share
+    sized = (1 - s) ** 2 + gamma * s * (s * (1 - s) + nu * b / (p - b - 1))
+    _limit(w, averaging.FIXED_BATCH, "Fix the batch size.", {workers: p / (gamma * b)}, sized)
+
+
+def _limit(
+    w: Script, record: Record, reason: str, at: dict[sp.Symbol, sp.Expr], value: sp.Expr
+) -> None:
+    sized = w.substitute(reason, averaging.FINITE_RISK.value, at, value, name="F_p")
+    w.limit("Let p grow.", sized, p, sp.oo, record)
 
 
 @derives(averaging.RISK_BELOW)

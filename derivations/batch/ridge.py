@@ -71,13 +71,13 @@ def _best_penalty(w: Script) -> None:
     risk = _risk_at(w)
     cubic = (1 + _z) ** 3 + gamma * b * k
     factor = w.define(
-        "F", 2 * b * (1 + _z) * cubic / (((1 + _z) ** 2 - gamma * b) ** 2 * (1 + _z + k) ** 3)
+        "F", ((1 + _z) ** 2 - gamma * b) ** 2 * (1 + _z + k) ** 3 / (2 * b * (1 + _z) * cubic)
     )
-    w.inequality("This factor is positive.", factor, ">", 0)
+    w.inequality("This factor is positive.", factor, ">", 0, where=[gamma * b < (1 + _z) ** 2])
     best = ridge.BEST_PENALTY.value.definition
     rest = w.identity(
-        "The slope of the risk is that factor times a simple difference.",
-        sp.Derivative(risk, _z) / factor,
+        "So the slope of the risk has the sign of a simple difference.",
+        factor * sp.Derivative(risk, _z),
         _penalty_for(w) - best,
         name="S",
     )

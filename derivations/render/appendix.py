@@ -72,7 +72,9 @@ class _Writer:
             )
             origin = "" if argument.from_user else f" {own_prose(target.source.place, names)}."
             facts = f"{identifier(target.name)}{', for ' + domain if domain else ''}."
-            blocks[0] += "\n" + rf"{{\small\raggedright \emph{{{status}}}{origin} {facts}\par}}"
+            blocks[0] += (
+                "\n" + rf"{{\small\raggedright \emph{{{status}}}{origin} {facts}\par}}\nopagebreak"
+            )
         if target and not argument.steps:
             body = _numbered(_label(argument, 0), record_latex(target, names))
             return [*blocks, f"{escape(argument.statement)}\n{body}"]
@@ -118,7 +120,7 @@ class _Writer:
             )
         text = f"{reason}\n{_numbered(label, display(parts, show))}\n"
         text += self._definitions(new, [rf"{name} \sim {law}" for name, law in fresh])
-        self._labels.setdefault(step.result, label)
+        self._labels[step.result] = label
         self._meanings[step.notation] = step.result
         uses = (
             "From " + ", ".join(rf"\eqref{{{earlier}}}" for earlier in cited) + ". "

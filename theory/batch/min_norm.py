@@ -4,7 +4,7 @@ import sympy as sp
 
 from batchrisk.theory.batch.sources import HASTIE, LEAST_SQUARES, WISHART
 from batchrisk.theory.batch.symbols import ABOVE, BELOW, NOISELESS, NOISY, b, gamma, n, nu, p, xi
-from batchrisk.theory.quantity import Quantity, as_written, substitute
+from batchrisk.theory.quantity import Quantity, as_written, substitute, unnamed
 from batchrisk.theory.record import Record
 
 _MIN_NORM, _SUBSAMPLED = r"R_{\mathrm{MN}}", r"R_{\mathrm{sub}}"
@@ -79,7 +79,9 @@ with as_written():
     )
 
     SUBSAMPLED = Record(
-        Quantity("subsampled_risk", _SUBSAMPLED, substitute(RISK.value, {gamma: gamma * b})),
+        Quantity(
+            "subsampled_risk", _SUBSAMPLED, substitute(unnamed(RISK.value), {gamma: gamma * b})
+        ),
         "Risk of min-norm on one row in b",
         HASTIE,
         (ABOVE,),
@@ -87,7 +89,9 @@ with as_written():
     )
     SUBSAMPLED_BELOW = Record(
         Quantity(
-            "subsampled_risk_below", _SUBSAMPLED, substitute(RISK_BELOW.value, {gamma: gamma * b})
+            "subsampled_risk_below",
+            _SUBSAMPLED,
+            substitute(unnamed(RISK_BELOW.value), {gamma: gamma * b}),
         ),
         "Risk of least squares on one row in b",
         HASTIE,

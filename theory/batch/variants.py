@@ -21,7 +21,7 @@ from batchrisk.theory.batch.symbols import (
     scale,
     xi,
 )
-from batchrisk.theory.quantity import Quantity, as_written, substitute
+from batchrisk.theory.quantity import Quantity, as_written, substitute, unnamed
 from batchrisk.theory.record import Record
 
 _RULES = derived("answering Section 10 of arXiv:2306.08432 on other weights")
@@ -87,7 +87,11 @@ with as_written():
 
     _product = Quantity("b", "b", b1 * b2)
     ITERATED = Record(
-        Quantity("iterated_bmn_risk", r"R_{b_1, b_2}", substitute(exact.BMN.value, {b: _product})),
+        Quantity(
+            "iterated_bmn_risk",
+            r"R_{b_1, b_2}",
+            substitute(unnamed(exact.BMN.value), {b: _product}),
+        ),
         "Risk of BMN with two levels: that of one level of their product",
         derived("answering Section 10 of arXiv:2306.08432 on iterating"),
         (gamma * b1 * b2 > 1,),
