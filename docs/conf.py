@@ -12,7 +12,7 @@ from reference_pages import write_pages  # noqa: E402
 
 project = "batchrisk"
 release = batchrisk.__version__
-extensions = ["myst_nb", "sphinx.ext.autodoc"]
+extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 exclude_patterns = ["_build", "_generated", "jupyter_execute"]
 html_theme = "furo"
 html_show_copyright = False

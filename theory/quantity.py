@@ -106,6 +106,7 @@ def substitute(expr: sp.Basic, replacements: Mapping[sp.Basic, sp.Basic | int]) 
 
 def unnamed(expr: sp.Basic) -> sp.Basic:
     """The same, with no notation inside: after a substitution, the old one would mislead."""
-    return substitute(
-        expr, {Str(part.notation): Str("") for part in quantities(expr) if part.notation}
-    )
+    if isinstance(expr, Quantity):
+        return Quantity(expr.name, "", unnamed(expr.definition), unnamed(expr.stable))
+    with as_written():
+        return expr.func(*map(unnamed, expr.args)) if expr.args else expr

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from batchrisk._batch_rule import batch_rule_risk
     from batchrisk._bias_path import BiasPath, bias_path
     from batchrisk._check_formula import FormulaCheck, check_formula
-    from batchrisk._derivation import Derivation, DerivationCheck, Step, Working, derive
+    from batchrisk._derivation import Derivation, DerivationCheck, Step, derive
     from batchrisk._estimate import estimate
     from batchrisk._figures import Plot, figure
     from batchrisk._formula import Formula, formula, formulas
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from batchrisk._simulate import Simulation, simulate
     from batchrisk._summaries import Summaries, SummaryStream, merge_summaries, summarise
     from batchrisk._sweep import Sweep, sweep
+    from batchrisk._working import Working
 
 __all__ = [
     "BatchAdvice",
@@ -64,7 +65,7 @@ _NAMES_BY_MODULE = {
     "_batch_rule": ("batch_rule_risk",),
     "_bias_path": ("BiasPath", "bias_path"),
     "_check_formula": ("FormulaCheck", "check_formula"),
-    "_derivation": ("Derivation", "DerivationCheck", "Step", "Working", "derive"),
+    "_derivation": ("Derivation", "DerivationCheck", "Step", "derive"),
     "_estimate": ("estimate",),
     "_figures": ("Plot", "figure"),
     "_formula": ("Formula", "formula", "formulas"),
@@ -75,6 +76,7 @@ _NAMES_BY_MODULE = {
     "_simulate": ("Simulation", "simulate"),
     "_summaries": ("Summaries", "SummaryStream", "merge_summaries", "summarise"),
     "_sweep": ("Sweep", "sweep"),
+    "_working": ("Working",),
 }
 
 

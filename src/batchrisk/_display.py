@@ -32,7 +32,9 @@ class Table:
             cells = (html.escape(cell(value)) for value in values)
             return (
                 "<tr>"
-                + "".join(f'<{tag} style="text-align:left">{c}</{tag}>' for c in cells)
+                + "".join(
+                    f'<{tag} style="text-align:left;padding:0 0.6em">{c}</{tag}>' for c in cells
+                )
                 + "</tr>"
             )
 
