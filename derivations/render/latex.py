@@ -7,7 +7,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
-from batchrisk.derivations.render.layout import arrange, fraction, is_reciprocal, signed_terms
+from batchrisk.derivations.render.layout import arrange, fraction, is_reciprocal, joined_terms
 from batchrisk.derivations.render.renaming import name_latex
 from batchrisk.theory.parameters import PARAMETERS
 from batchrisk.theory.quantity import Quantity, as_written, unfold
@@ -60,11 +60,7 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
         return self._names.get(expr.name, expr.notation)
 
     def _print_Add(self, expr: sp.Expr) -> str:
-        text = "".join(
-            f" {'-' if negative else '+'} {self._term(term)}"
-            for negative, term in signed_terms(expr)
-        )
-        return text[3:] if text.startswith(" +") else f"-{text[3:]}"
+        return joined_terms(expr, self._term)
 
     _print_Mul = _print_Add
 

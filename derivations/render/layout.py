@@ -1,5 +1,7 @@
 """The shape of sums and products as a reader expects them, shared by every printer."""
 
+from collections.abc import Callable
+
 import sympy as sp
 
 from batchrisk.theory.parameters import PARAMETERS
@@ -18,6 +20,12 @@ def signed_terms(expr: sp.Expr) -> list[tuple[bool, sp.Expr]]:
     negative = sum(bool(factor.is_Number and factor < 0) for factor in factors) % 2 == 1
     magnitudes = [abs(factor) if factor.is_Number else factor for factor in factors]
     return [(negative, product([factor for factor in magnitudes if factor != 1]))]
+
+
+def joined_terms(expr: sp.Expr, show: Callable[[sp.Expr], str]) -> str:
+    """A sum as text, given how to show an unsigned term."""
+    text = "".join(f" {'-' if minus else '+'} {show(term)}" for minus, term in signed_terms(expr))
+    return text[3:] if text.startswith(" +") else f"-{text[3:]}"
 
 
 def fraction(expr: sp.Expr) -> tuple[list[sp.Expr], list[sp.Expr]]:

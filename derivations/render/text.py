@@ -5,7 +5,7 @@ from collections.abc import Container
 import sympy as sp
 from sympy.printing.str import StrPrinter
 
-from batchrisk.derivations.render.layout import fraction, is_reciprocal, signed_terms
+from batchrisk.derivations.render.layout import fraction, is_reciprocal, joined_terms
 from batchrisk.theory.parameters import PARAMETERS
 from batchrisk.theory.quantity import Quantity, as_written, unfold
 from batchrisk.theory.record import Record
@@ -15,11 +15,7 @@ class TextPrinter(StrPrinter):  # type: ignore[misc]
     times, over = "*", "/"
 
     def _print_Add(self, expr: sp.Expr) -> str:
-        text = "".join(
-            f" {'-' if negative else '+'} {self._term(term)}"
-            for negative, term in signed_terms(expr)
-        )
-        return text[3:] if text.startswith(" +") else f"-{text[3:]}"
+        return joined_terms(expr, self._term)
 
     _print_Mul = _print_Add
 

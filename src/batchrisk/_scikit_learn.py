@@ -39,13 +39,20 @@ class BatchMinNormRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
 
     Attributes
     ----------
-    coef_, intercept_ : the fitted model.
-    batch_size_, scale_ : the batch size and the factor that were used.
-    selection_ : "given", "theory" or "cross-validation"; `reason_` says why in words.
-    isotropic_ : whether the isotropic theory applies; None where nothing had to be chosen.
-    effective_rank_ : the sample covariance's trace over its largest eigenvalue; None likewise.
-    snr_, snr_interval_ : the estimate and its 95% interval; None unless `isotropic_`.
-    cv_errors_ : cross-validated error over the variance of y, for each b that was tried.
+    coef_ : array
+        The coefficients, beside `intercept_`.
+    batch_size_ : number
+        The batch size that was used, beside the factor `scale_`.
+    selection_ : str
+        "given", "theory" or "cross-validation"; `reason_` says why in words.
+    isotropic_ : bool or None
+        Whether the isotropic theory applies; None where nothing had to be chosen.
+    effective_rank_ : float or None
+        The sample covariance's trace over its largest eigenvalue; None likewise.
+    snr_ : float or None
+        The estimate, with its 95% interval in `snr_interval_`; None unless `isotropic_`.
+    cv_errors_ : dict
+        Cross-validated error over the variance of y, for each b that was tried.
     """
 
     def __init__(
