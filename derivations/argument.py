@@ -93,6 +93,10 @@ def _flaws_in_conclusion(argument: Argument, target: Record, builds_on_results: 
     verdict = decide(claims.plain(last.value), "==", target.expr, domain)
     if not verdict.ok:
         return [f"the last step does not give {target.name} ({verdict})"]
+    for proviso in argument.steps[-1].provisos if argument.from_user else ():
+        left, right = map(unfold, proviso.args)
+        if not decide(left, proviso.rel_op, right, domain).ok:
+            return [f"the steps need {left} {proviso.rel_op} {right}, and {target.name} does not"]
     assumed = (
         s.claim.value
         for s in argument.steps

@@ -5,7 +5,7 @@ Each has a `value`, the step's result, and `inputs`, the expressions that it sta
 
 import random
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import mpmath
@@ -49,6 +49,10 @@ def plain(expr: sp.Basic) -> sp.Expr:
 
 def _equal(left: sp.Expr, right: sp.Basic, domain: Domain) -> Verdict:
     return decide(left, "==", plain(right), domain)
+
+
+def _explained(verdict: Verdict, why: str) -> Verdict:
+    return verdict if verdict.ok else replace(verdict, detail=f"{why}; {verdict.detail}")
 
 
 def _at(expr: sp.Basic, pairs: Pairs) -> sp.Expr:
@@ -120,7 +124,12 @@ class Expectation:
                 "undecided", detail="the expression is no polynomial in its random variables"
             )
         mean, needed = found
-        exists = (decide(margin, ">", sp.S.Zero, domain) for margin in needed)
+        exists = (
+            _explained(
+                decide(margin, ">", sp.S.Zero, domain), f"the mean exists only if {margin} > 0"
+            )
+            for margin in needed
+        )
         return weakest([_equal(mean, self.value, domain), *exists])
 
 
@@ -164,8 +173,9 @@ class Solution:
         verdicts = [decide(_at(equation, here), "==", sp.S.Zero, domain)]
         if verdicts[0].ok and self.goal in ("minimum", "maximum"):
             curvature = _at(equation.diff(self.unknown), here)
+            curved = decide(curvature, ">" if self.goal == "minimum" else "<", sp.S.Zero, domain)
             verdicts.append(
-                decide(curvature, ">" if self.goal == "minimum" else "<", sp.S.Zero, domain)
+                _explained(curved, f"the second derivative does not show a {self.goal}")
             )
         if verdicts[0].ok and self.unknown.is_nonnegative:
             # The sign is no part of the claim, but a value that the unknown cannot take refutes it.
@@ -188,6 +198,11 @@ class Limit:
         return (self.expr, self.point)
 
     def decide(self, domain: Domain) -> Verdict:
+        on_the_way = [
+            unfold(condition)
+            for condition in domain.conditions
+            if self.variable in condition.free_symbols and condition.rel_op != "=="
+        ]
         domain, gap = domain.without(self.variable), sp.Dummy("gap", positive=True)
         point, value = plain(self.point), plain(self.value)
         near = (
@@ -196,6 +211,16 @@ class Limit:
             else point + (gap if self.side == "+" else -gap)
         )
         expr = plain(self.expr).xreplace({self.variable: near})
+        close = {self.variable: near.xreplace({gap: sp.Rational(1, 10**DIGITS)})}
+        for condition in on_the_way:
+            left, right = (side.xreplace(close) for side in condition.args)
+            if any(
+                not condition.func(left, right).xreplace(at)
+                for at in domain.points(left.free_symbols | right.free_symbols, _LIMIT_POINTS)
+            ):
+                return Verdict(
+                    "failed", detail=f"the approach leaves the domain, where {condition}"
+                )
         verdict = attempt(lambda: _approach(expr, gap, value, domain))
         if verdict and not verdict.ok:
             return verdict

@@ -161,7 +161,10 @@ def _search(
                 mpmath.nstr(numeric(side, symbols)(point, DIGITS), 12) for side in (left, right)
             )
             return Verdict(
-                "failed", tested, f"at {describe(point)} the sides are {' and '.join(sides)}"
+                "failed",
+                tested,
+                f"at {describe(point)} the sides are {' and '.join(sides)}, "
+                f"which differ by {mpmath.nstr(abs(fine), 3)}",
             )
     if not tested:
         return Verdict("failed", detail="no point of the domain could be tested")

@@ -13,6 +13,8 @@ from batchrisk.theory.quantity import unfold
 Point = dict[sp.Symbol, sp.Expr]
 
 _TRIES_PER_POINT = 15
+_SPREADS = (0, 1, 2, 0, 3, 1, 9)
+_ROUND = tuple(map(sp.Rational, ("0", "1/2", "1", "1", "2", "2", "3", "4", "10")))
 _ORDER = {name: rank for rank, name in enumerate(PARAMETERS)}
 
 
@@ -68,11 +70,20 @@ class Domain:
         chart = self.chart(symbols)
         free = _in_order(set().union(*(value.free_symbols for value in chart.values())))
         conditions = [unfold(condition) for condition in self.conditions]
+        definitions = [rel for rel in conditions if rel.is_Equality and rel.lhs in chart]
         rng, found = random.Random(0), 0
         for attempt in range(wanted * _TRIES_PER_POINT if free else 1):
-            drawn = {symbol: _draw(symbol, rng, spread=attempt % 4) for symbol in free}
+            drawn = {
+                symbol: _draw(symbol, rng, spread=_SPREADS[attempt % len(_SPREADS)])
+                for symbol in free
+            }
             point = {symbol: value.xreplace(drawn) for symbol, value in chart.items()}
+            if attempt > len(_SPREADS) and attempt % 2:
+                # Claims tend to break at round numbers, which random draws never hit.
+                point |= {symbol: rng.choice(_ROUND) for symbol in point if rng.random() < 0.6}
             point |= {s: sp.ceiling(v) for s, v in point.items() if self._is_whole(s) and v.is_real}
+            # Rounding must not break an equation that defines one symbol by the others.
+            point |= {rel.lhs: rel.rhs.xreplace(point) for rel in definitions}
             in_range = all(value.is_real and _in_range(s, value) for s, value in point.items())
             if in_range and all(_is_met(condition, point) for condition in conditions):
                 yield point

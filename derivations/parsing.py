@@ -61,7 +61,7 @@ def parse(formula: object, symbols: Mapping[str, sp.Expr], *, others: bool = Fal
     if isinstance(formula, bool) or not isinstance(formula, int | float | Fraction | sp.Basic):
         raise ValueError(f"a formula must be text, a number or SymPy, not {formula!r:.80}")
     expr = sp.sympify(formula, strict=True)
-    replacements = {number: sp.Rational(str(number)) for number in expr.atoms(sp.Float)}
+    replacements = {number: sp.nsimplify(number, rational=True) for number in expr.atoms(sp.Float)}
     for symbol in _own_symbols(expr):
         if symbol.name in symbols or not others:
             replacements[symbol] = _look_up(symbol.name, symbols)

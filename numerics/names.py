@@ -17,7 +17,9 @@ def match_name(kind: str, name: object, known: Iterable[str]) -> str:
         )
     if _key(name) in by_key:
         return by_key[_key(name)]
-    (nearest,) = difflib.get_close_matches(_key(name[:80]), by_key, n=1, cutoff=0)
+    # An estimator's name, given for a formula, most likely means its risk.
+    wanted = f"{_key(name)}-risk" if f"{_key(name)}-risk" in by_key else _key(name[:80])
+    (nearest,) = difflib.get_close_matches(wanted, by_key, n=1, cutoff=0)
     choices = f" (the choices are {', '.join(by_key.values())})" if len(by_key) <= 12 else ""
     raise ValueError(f"unknown {kind} {name[:80]!r}; did you mean {by_key[nearest]!r}?{choices}")
 

@@ -99,7 +99,9 @@ def equation(step: Step, show: Notation) -> Equation:
 
 
 def _spelling(side: str | sp.Expr, show: Notation) -> str:
-    return re.sub(r"\\left|\\right|[{} ]", "", side if isinstance(side, str) else show(side))
+    return re.sub(
+        r"\\left|\\right|[{} ]", "", side if isinstance(side, str) else show(side)
+    ).replace("**", "^")
 
 
 def shorthands(step: Step, known: set[Quantity]) -> Iterator[Quantity]:

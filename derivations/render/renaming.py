@@ -1,10 +1,11 @@
 """Users' own notation for our symbols."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
+
+import sympy as sp
 
 from batchrisk.derivations.render.document import GREEK, escape
-from batchrisk.theory.catalogue import RECORDS
 from batchrisk.theory.parameters import PARAMETERS
 from batchrisk.theory.quantity import quantities
 
@@ -16,21 +17,34 @@ _COMMANDS = GREEK.union(_DECORATIONS.split())
 _NOTATION = re.compile(r"(?:\\(?=[A-Za-z])|[A-Za-z0-9{}_^' ,*+()-])+")
 
 
-def checked_names(names: Mapping[str, str] | None, extra: Iterable[str] = ()) -> dict[str, str]:
-    """Symbol name -> LaTeX. A notation can name a symbol, and do nothing else to the document."""
+def checked_names(names: Mapping[str, str] | None, shown: Sequence[sp.Basic]) -> dict[str, str]:
+    """Symbol name -> LaTeX, for a text that shows these expressions.
+
+    A notation can name a symbol, and do nothing else to the document.
+    """
     if not names:
         return {}
-    named = quantities(*(record.value for record in RECORDS.values()))
-    known = {*PARAMETERS, *extra, *(quantity.name for quantity in named)}
+    names = {str(name): notation for name, notation in names.items()}
+    symbols = {symbol.name for expr in shown for symbol in expr.free_symbols}
+    current = {
+        name: PARAMETERS[name].latex if name in PARAMETERS else name_latex(name) for name in symbols
+    }
+    current |= {quantity.name: quantity.notation for quantity in quantities(*shown)}
     for name, notation in names.items():
-        if str(name) not in known:
+        if name not in current and name not in PARAMETERS:
             raise ValueError(f"there is no symbol or quantity {name!r} to rename")
+        if taken := [
+            other for other, its in (current | names).items() if its == notation and other != name
+        ]:
+            raise ValueError(
+                f"{notation!r} would stand for both {name} and {taken[0]}; rename both"
+            )
         if not is_notation(notation):
             raise ValueError(
                 f"{notation!r} is not a notation for {name}: use letters, digits, Greek letters, "
                 r"accents, fonts and scripts, as in \hat{\delta}_0"
             )
-    return {str(name): notation for name, notation in names.items()}
+    return names
 
 
 def name_latex(name: str) -> str:

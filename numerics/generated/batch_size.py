@@ -22,7 +22,7 @@ def _condition_1(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) -> 
 
 
 def bmn_bound_optimal_b(gamma: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """Real b that minimises BMN's upper bound above the interpolation point."""
+    """Real b that minimises BMN's upper bound above the interpolation point; if it is below 1, take b = 1."""
     B = -2 * xi * (gamma**2 * one_minus_xi**2 + gamma * (xi**3 - 2 * xi**2 + 3 * xi - 1) - xi * one_minus_xi**2)
     blend = gamma * one_minus_xi + xi
     discriminant = 4 * xi * one_minus_xi * blend**3 * (one_minus_xi + gamma * xi)
@@ -49,7 +49,7 @@ def sbmn_bound_polynomial(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Fl
 
 
 def sbmn_bound_optimal_b(gamma: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """Real b that minimises SBMN's upper bound above the interpolation point."""
+    """Real b that minimises SBMN's upper bound above the interpolation point; if it is below 1, take b = 1."""
     B = -2 * gamma * (gamma * one_minus_xi**2 + xi * (xi**2 - xi + 1))
     blend = gamma * one_minus_xi + xi
     discriminant = 4 * gamma * one_minus_xi * blend**3
@@ -76,7 +76,7 @@ def bmn_polynomial(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) -
 
 
 def bmn_optimal_b(gamma: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """Real b that minimises BMN's exact risk above the interpolation point."""
+    """Real b that minimises BMN's exact risk above the interpolation point; if it is below 1, take b = 1."""
     B = -2 * gamma * xi * (2 * xi - 1)
     blend = gamma * one_minus_xi + xi
     discriminant = 4 * gamma * xi**2 * one_minus_xi * (gamma * one_minus_xi + blend)
@@ -101,7 +101,7 @@ def sbmn_polynomial(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) 
 
 
 def sbmn_optimal_b(gamma: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """Real b that minimises SBMN's exact risk above the interpolation point."""
+    """Real b that minimises SBMN's exact risk above the interpolation point; if it is below 1, take b = 1."""
     B = -2 * gamma * xi
     discriminant = 4 * gamma * xi * one_minus_xi * (2 * gamma * one_minus_xi + xi * (2 - xi))
     A = gamma**2 * xi - gamma * one_minus_xi * (gamma + xi)
@@ -126,7 +126,7 @@ def tuned_bmn_polynomial(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Flo
 
 
 def tuned_bmn_optimal_b(gamma: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """Real b that minimises tuned BMN's exact risk above the interpolation point."""
+    """Real b that minimises tuned BMN's exact risk above the interpolation point; if it is below 1, take b = 1."""
     B = -2 * gamma * xi**2
     blend = gamma * one_minus_xi + xi
     discriminant = 4 * gamma * xi**2 * one_minus_xi * blend

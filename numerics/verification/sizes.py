@@ -25,6 +25,9 @@ def smaller_size(
         _LEAST_ROWS, _LEAST_FEATURES / gamma, (b + b / gamma + 1 / distance) / _FIRST_ORDER
     )
     affordable = math.sqrt(_MOST_ENTRIES / gamma) if method == "direct" else _MOST_BATCHES * b
+    if wanted > 3 * affordable:
+        # No affordable size is near the limit, so the verdict may as well come quickly.
+        affordable /= 4
     target = max(min(wanted, affordable), 2, 1 / gamma)
     step = period.numerator if period.numerator <= 2 * target else 1
     first = math.ceil(target / step)

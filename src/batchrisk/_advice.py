@@ -9,11 +9,12 @@ from batchrisk._display import Table, Tabulated, cell, setting
 from batchrisk._optimal import batch_estimator, search_space
 from batchrisk.numerics.compiled import Floats, exceeds
 from batchrisk.numerics.finite_optimal import curve_for, finite_optimum
-from batchrisk.numerics.finite_risk import finite_risk
 from batchrisk.numerics.generated import FORMULAS
 from batchrisk.numerics.limit_risk import Risks, limit_risk
 from batchrisk.numerics.optimal import minimise, nearly_best, objective_for
+from batchrisk.numerics.options import choose
 from batchrisk.numerics.points import Points, evaluate, with_values
+from batchrisk.numerics.risk import risks_of
 from batchrisk.theory.status import status_label
 
 _NEAR = 1.01
@@ -46,6 +47,7 @@ class BatchAdvice(Tabulated):
     min_norm_risk: float
     subsampled_b: int
     subsampled_risk: float
+    best_subsample_risk: float
     ridge_risk: float
     zero_risk: float
     b_exact: float | None = None
@@ -68,7 +70,7 @@ class BatchAdvice(Tabulated):
             *(("the other dip", b, risk, "") for b, risk in self.dips if b != self.b),
         ]
         if self.bound:
-            rows.append(("best whole b", self.b, self.risk_at_b_bound, "exact"))
+            rows.append(("that best b's own risk", self.b, self.risk_at_b_bound, "exact"))
             rows.append(("the exact risk's pick", self.b_exact, self.risk_exact, "exact"))
         elif self.b_bound is not None:
             remark = f"the bound there is {cell(self.bound_value)}"
@@ -76,6 +78,7 @@ class BatchAdvice(Tabulated):
         rows += [
             ("min-norm", 1, self.min_norm_risk, ""),
             ("sending one row in b", self.subsampled_b, self.subsampled_risk, ""),
+            ("the best subsample", None, self.best_subsample_risk, ""),
             ("tuned ridge", None, self.ridge_risk, "in the limit" if self.n else ""),
             ("the zero estimate", None, self.zero_risk, ""),
         ]
@@ -163,14 +166,14 @@ def _with_baselines(
         min_norm_risk=_risk("min-norm", point, 1).values.item(),
         subsampled_b=int(usable_b),
         subsampled_risk=_risk("subsampled", point, usable_b).values.item(),
+        best_subsample_risk=risks_of(choose("subsampled"), point).values.item(),
         ridge_risk=limit_risk("ridge", with_values(point, b=1)).values.item(),
         zero_risk=evaluate("zero_risk", point).item(),
     )
 
 
 def _risk(name: str, point: Points, b: Floats | float, bound: str | None = None) -> Risks:
-    point = with_values(point, b=b)
-    return finite_risk(name, point) if "n" in point else limit_risk(name, point, bound)
+    return risks_of(choose(name, b=b), with_values(point, b=b), bound)
 
 
 def _size(b: float) -> float:
@@ -187,16 +190,19 @@ def _notes(advice: BatchAdvice) -> tuple[str, ...]:
             f"Even at this b, {advice.estimator} is {verdict} predicting zero. "
             "Shrink it (estimator tuned-bmn), or use ridge."
         )
-    if advice.b == math.inf:
+    if advice.bound and advice.b_exact != advice.b:
+        notes.append(
+            "The paper's bound is minimised over gamma*b > 1 only, and is not tight. "
+            f"By the exact risk, b = {cell(advice.b_exact)} is better."
+        )
+    elif advice.b == math.inf:
         notes.append(
             f"The risk keeps falling as b grows, so take b = {advice.b_near}, which is within "
             "1% of the best. The limit needs b far below n and p: give n for the best b at "
             "your size."
         )
-    elif advice.b == 1 and advice.estimator == "bmn":
+    elif advice.b == 1 and advice.estimator == "bmn" and not advice.uncovered:
         notes.append("Whole batches do not help here: b = 1 is plain min-norm.")
-    if advice.bound and advice.b_exact != advice.b:
-        notes.append("The exact risk picks another b than the paper's bound does.")
     if advice.uncovered:
         runs = (str(a) if a == z else f"{a} to {z}" for a, z in advice.uncovered)
         notes.append(

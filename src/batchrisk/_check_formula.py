@@ -11,7 +11,7 @@ import numpy as np
 import sympy as sp
 
 from batchrisk._display import Table, Tabulated, cell
-from batchrisk._formula import Formula
+from batchrisk._formula import Formula, formulas
 from batchrisk._risk import problem
 from batchrisk._types import Argument, Numbers
 from batchrisk.derivations.parsing import SHORTHANDS, parse
@@ -97,7 +97,7 @@ def check_formula(
     jobs: int = 1,
     progress: bool | None = None,
 ) -> FormulaCheck:
-    """Test a formula (text, SymPy or a `Formula`) against simulation of an estimator.
+    """Test a formula (text, SymPy, a `Formula` or its name) against simulation of an estimator.
 
     With `gamma` alone the formula is taken as a limit; with `n`, as exact at that size. It may be
     the "equal" value or an "upper" or "lower" bound, of the "risk", "bias" or "noise". Trials run
@@ -189,11 +189,17 @@ def _plan(
     )
     # A short last batch changes the number of batches by a part in n/b.
     remainder = measure.second_order(small, b) + (groups / n if n % period.numerator else 0)
-    return measure.Probe((small, large), quantity, remainder, resolution), point
+    # Where more trials cannot reach the resolution, the first round is enough.
+    hopeless = 2 * remainder > resolution or tail_warning(small) or tail_warning(large)
+    return measure.Probe(
+        (small, large), quantity, remainder, math.inf if hopeless else resolution
+    ), point
 
 
 def _claim(formula: Any) -> Callable[[Points], float]:
     """The formula as a function of one point."""
+    if isinstance(formula, str):
+        formula = formulas().get(formula, formula)
     if isinstance(formula, Formula):
         names = formula.parameters
     else:

@@ -15,7 +15,6 @@ from batchrisk.derivations.render.notebook import notebook_latex
 from batchrisk.derivations.render.renaming import checked_names
 from batchrisk.derivations.render.sheet import model_paragraph, status_legend
 from batchrisk.derivations.render.terminal import argument_text, step_text
-from batchrisk.theory.quantity import quantities
 
 _VERDICTS = r"""Each step ends with its verdict. \emph{Proved symbolically} is exact algebra, valid
 wherever both sides are defined. \emph{Checked numerically} is a test at high precision, and not a
@@ -67,6 +66,8 @@ class DerivationCheck(Tabulated):
             *(f"Problem: {p}." for p in self.problems),
         ]
         sound = "The derivation holds" if self.verdicts else "The result is stated, not derived"
+        if numerical := self.verdicts.count("checked"):
+            sound += f", with {numerical} step(s) checked numerically and not proved"
         return Table(sound if self.ok else "The derivation is not established", rows, notes=notes)
 
 
@@ -137,11 +138,7 @@ def export(
     parts = [part for each in arguments for part in each.in_order()]
     all_steps = [step for part in parts for step in part.steps]
     terms = [term for step in all_steps for term in (*step.claim.inputs, step.result)]
-    own = [
-        *(q.name for q in quantities(*terms)),
-        *(s.name for term in terms for s in term.free_symbols),
-    ]
-    renamed = checked_names(names, own)
+    renamed = checked_names(names, terms)
     body = appendix(arguments, renamed, by_topic=everything)
     if not whole_document:
         return body

@@ -77,7 +77,7 @@ class Formula:
 
     def latex(self, *, names: Mapping[str, str] | None = None) -> str:
         r"""An equation for display mode. `names` renames symbols, as in `{"gamma": r"\delta"}`."""
-        return record_latex(self._record, checked_names(names))
+        return record_latex(self._record, checked_names(names, [self._record.value]))
 
     def equals(self, other: Any) -> bool:
         """Whether text or a SymPy expression is this formula throughout its domain.
@@ -111,7 +111,10 @@ class Formula:
         return inputs.restore(evaluate(self._compiled, points), shape)
 
     def precise(self, digits: int = 50, **arguments: Any) -> mpmath.mpf:
-        """The value to `digits` digits. Give decimals as text: the float 1.7 is not exactly 1.7."""
+        """The value to `digits` digits, which `mpmath.nstr(value, digits)` prints in full.
+
+        Give decimals as text: the float 1.7 is not exactly 1.7.
+        """
         if inputs.whole_number("digits", digits, at_least=1) > MAX_DIGITS:
             raise ValueError(f"digits = {digits} is out of range: it must be at most {MAX_DIGITS}")
         given = self._complete(arguments)
@@ -175,5 +178,6 @@ def formula(name: str) -> Formula:
 
 
 def formula_sheet(chosen: list[Formula], whole_document: bool, names: Mapping[str, str]) -> str:
-    body = sheet([entry._record for entry in chosen], checked_names(names))
+    records = [entry._record for entry in chosen]
+    body = sheet(records, checked_names(names, [record.value for record in records]))
     return standalone("batchrisk: formulas", body) if whole_document else body

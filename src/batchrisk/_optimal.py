@@ -3,13 +3,14 @@
 import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
+from warnings import warn
 
 import numpy as np
 
 from batchrisk._display import Table, Tabulated
 from batchrisk._types import Argument, Numbers
 from batchrisk.numerics import inputs
-from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.compiled import Floats, exceeds
 from batchrisk.numerics.finite_optimal import curve_for, finite_optimum
 from batchrisk.numerics.grid_optimal import minimise_on_grid
 from batchrisk.numerics.names import match_name
@@ -65,6 +66,12 @@ def optimal_batch_size(
             or not {"b"} <= {*compiled.parameters} <= {"gamma", "b", "xi"}
         ):
             raise ValueError("a formula to minimise must be in gamma, xi and b, without bound or n")
+        if not exceeds(points["gamma"] * points["min_b"], 1).all():
+            warn(
+                f"only the domain of {compiled.name} was searched; "
+                "a b with gamma*b <= 1 may be better",
+                stacklevel=2,
+            )
         best = _columns([minimise_on_grid(compiled, point) for point in each(points)])
     elif "n" in points:
         name = batch_estimator(estimator, bound, finite=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from batchrisk._display import Table, Tabulated
+from batchrisk._display import Table, Tabulated, setting
 from batchrisk._types import Argument, Numbers
 from batchrisk.numerics import inputs
 from batchrisk.numerics.finite_risk import finite_parts
@@ -21,7 +21,7 @@ from batchrisk.theory.status import status_label
 class RiskReport(Tabulated):
     """A risk, its parts where they are known, and the formula that gave it.
 
-    `penalty` and `workers` are set when the best one was chosen.
+    `n` and `p` are None in the limit. `penalty` and `workers` are set when the best one was chosen.
     """
 
     estimator: str
@@ -31,6 +31,8 @@ class RiskReport(Tabulated):
     formula: Numbers
     status: Numbers
     source: Numbers
+    n: Numbers | None = None
+    p: Numbers | None = None
     penalty: Numbers | None = None
     workers: Numbers | None = None
 
@@ -44,8 +46,9 @@ class RiskReport(Tabulated):
             "formula": self.formula,
             "status": ", ".join(map(status_label, _distinct(self.status))),
         }
+        size = "in the limit" if self.n is None else f"at {setting(n=self.n, p=self.p)}"
         return Table(
-            f"Risk of {self.estimator} (the zero estimate has risk 1)",
+            f"Risk of {self.estimator} {size} (the zero estimate has risk 1)",
             [row for row in rows.items() if row[1] is not None],
             notes=[f"Source: {source}." for source in _distinct(self.source)],
         )
@@ -111,9 +114,10 @@ def risk_report(
         inputs.restore(np.array([getattr(formula, field) for formula in used], dtype=str), shape)
         for field in ("name", "status", "source")
     )
+    sizes = {name: points[name] for name in ("n", "p") if name in points}
     chosen = {
-        option: (inputs.restore_count if option == "workers" else inputs.restore)(values, shape)
-        for option, values in risks.chosen.items()
+        option: (inputs.restore if option == "penalty" else inputs.restore_count)(values, shape)
+        for option, values in (sizes | risks.chosen).items()
     }
     total = inputs.restore(risks.values, shape)
     return RiskReport(choice.name, total, bias, noise, name, status, source, **chosen)

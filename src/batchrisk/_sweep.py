@@ -168,6 +168,8 @@ def _setting(row: _Row) -> list[object]:
 def _results(row: _Row, risks: Floats) -> list[object]:
     expected = predict(row.choice, row.point)
     status = expected.formula and status_label(FORMULAS[expected.formula].status)
+    if status and expected.theory == expected.limit:
+        status += ", in the limit"
     stderr = float(np.std(risks, ddof=1)) / math.sqrt(len(risks))
     warning = tail_warning(row.experiment)
     return [

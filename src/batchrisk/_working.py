@@ -10,9 +10,11 @@ from batchrisk._derivation import Derivation, derive
 from batchrisk._formula import Formula, formula
 from batchrisk.derivations import argument, steps
 from batchrisk.derivations.catalogue import lemmas_of
+from batchrisk.derivations.inheritance import inherited_conditions, model_links
 from batchrisk.derivations.parsing import SHORTHANDS, parse
 from batchrisk.derivations.render.layout import arrange
 from batchrisk.derivations.render.renaming import name_latex
+from batchrisk.theory.quantity import Quantity, unfold
 from batchrisk.theory.symbols import SYMBOLS
 
 
@@ -22,7 +24,8 @@ class Working(steps.Working):
     Each step takes a sentence of reason, what it starts from, and the value that you claim; it
     returns that result, for use in later steps. Expressions are SymPy or text, and text may use
     earlier results by their `name`. A formula such as `br.formula("bmn_risk")` may be used too,
-    and brings its own derivation. `where` lists conditions beyond the symbols' own ranges.
+    and brings its own derivation. `where` lists conditions beyond the symbols' own ranges,
+    and a step inherits those of the results that it uses. A new symbol enters as a `sympy.Symbol`.
 
     >>> w = Working("Min-norm, shrunk", where=["gamma > 1"])
     >>> risk = w.substitute("Take b = 1.", formula("sbmn_risk"), {"b": 1},
@@ -34,6 +37,7 @@ class Working(steps.Working):
     def __init__(self, title: str, *, where: Iterable[Any] = ()) -> None:
         self._title = str(title)
         self._lemmas: dict[str, argument.Argument] = {}
+        self._domains: dict[Quantity, tuple[sp.Rel, ...]] = {}
         self._known: dict[str, sp.Expr] = {**SYMBOLS, **SHORTHANDS}
         super().__init__(self._conditions_from(where))
 
@@ -56,6 +60,7 @@ class Working(steps.Working):
     def _read(self, value: Any) -> sp.Basic:
         if isinstance(value, Formula):
             self._lemmas[value.name] = derive(value)._argument
+            self._domains[value._record.value] = value._record.conditions
             return value._record.value
         # A SymPy symbol is ours if it has a parameter's name, and never stands for a result.
         symbols = (
@@ -83,18 +88,24 @@ class Working(steps.Working):
         return name, name and name_latex(name)
 
     def _variable(self, variable: Any) -> sp.Symbol:
-        if variable.symbol.name in SYMBOLS:
-            raise ValueError(
-                f"{variable.symbol} is a parameter; give the random variable another name"
-            )
+        if variable.symbol.name in self._known:
+            raise ValueError(f"{variable.symbol} is taken; give the random variable another name")
         return self._remember(variable.symbol.name, super()._variable(variable))
 
     def _adopt(self, step: steps.Step) -> steps.Step:
         # No record states this derivation's domain, so each step shows all of its conditions.
-        provisos = (*step.conditions, *step.provisos)
-        step = replace(
-            step, reason=str(step.reason), conditions=(), provisos=provisos, from_user=True
+        stated = (
+            *step.conditions,
+            *step.provisos,
+            *inherited_conditions(step.claim, self._domains),
         )
+        # Conditions that differ only in how they were typed are kept once.
+        provisos = tuple({unfold(condition): condition for condition in stated}.values())
+        links = model_links(step.claim)
+        step = replace(
+            step, reason=str(step.reason), conditions=links, provisos=provisos, from_user=True
+        )
+        self._domains[step.result] = provisos
         self._remember(step.name, step.result)
         return step
 

@@ -43,6 +43,8 @@ def test_an_evaluated_expression_is_put_in_reading_order():
 
 def test_symbols_can_be_renamed_but_not_to_commands():
     assert r"\frac{1}{\delta}" in br.formula("min_norm_risk").latex(names={"gamma": r"\delta"})
+    with pytest.raises(ValueError, match="both gamma and b"):
+        br.formula("bmn_risk").latex(names={"gamma": "b"})
     for notation in (r"\input{secret}", "x}", "a%", "x^^5c", "$"):
         with pytest.raises(ValueError, match="not a notation"):
             br.formula("min_norm_risk").latex(names={"gamma": notation})

@@ -53,6 +53,11 @@ def test_a_users_derivation_reaches_our_formula():
         ),
         ("identity", (sp.Function("f")(x), sp.Function("g")(x)), {}, "undecided"),
         ("inequality", ("xi", "<=", 1), {}, "proved"),
+        ("inequality", ("(b - 2)**2", ">", 0), {}, "failed"),
+        ("inequality", ("log(b)", "<=", 10), {}, "failed"),
+        ("identity", ("snr/(1 + snr) + p/n", "xi + gamma"), {}, "proved"),
+        ("identity", (1 / 3 * b, "b/3"), {}, "proved"),
+        ("limit", (br.formula("min_norm_noise"), "gamma", 0, "-nu"), {}, "failed"),
         ("inequality", ("xi", "<", 1), {}, "failed"),
         ("inequality", ("gamma*b", ">", 1), {}, "failed"),
         ("inequality", ("gamma*b", ">", "xi"), {"where": ["gamma*b > 1"]}, "proved"),
@@ -73,6 +78,19 @@ def test_a_users_derivation_reaches_our_formula():
 def test_verdicts(method, arguments, options, expected):
     step = verdict(method, *arguments, **options)
     assert step.verdict == expected, step.evidence
+
+
+def test_a_result_cannot_be_used_outside_its_domain():
+    w = br.Working("Test")
+    w.identity("True there.", "abs(gamma - 1)", "gamma - 1", where=["gamma > 1"], name="A")
+    for expr in ("A", br.formula("bmn_risk")):
+        with pytest.raises(ValueError, match="> 1, which fails at"):
+            w.substitute("Not here.", expr, {"gamma": "1/2", "b": 1}, "-1/2")
+    with pytest.raises(ValueError, match="xi <= 1"):
+        w.solve("Out of range.", "xi - 2", "xi", 2)
+    w.identity("Inherits gamma > 1.", "1 + 0*xi + A - abs(gamma - 1)", 1)
+    assert w.conclude().check().ok
+    assert "the steps need gamma > 1" in w.conclude("zero_risk").check().problems[0]
 
 
 def test_a_failure_has_a_counterexample():
@@ -208,6 +226,11 @@ def test_min_norm_weights_give_our_risks_and_our_optima(scale, estimator):
     searched, solved = (br.optimal_batch_size(estimator=which, **at) for which in (rule, estimator))
     assert np.array_equal(searched.b, solved.b)
     assert searched.risk_real == pytest.approx(solved.risk_real, rel=1e-12)
+
+
+def test_a_search_that_cannot_see_below_the_interpolation_point_says_so(signs):
+    with pytest.warns(UserWarning, match="may be better"):
+        br.optimal_batch_size(gamma=0.5, snr=4, estimator=signs)
 
 
 def test_a_gain_that_cancels_in_floats_still_gets_accurate_numbers():

@@ -44,6 +44,10 @@ def test_weak_evidence_is_inconclusive():
     wild = br.check_formula("3", "min-norm", n=10, p=11, xi=0.8, max_trials=100)
     assert (few.verdict, wild.verdict) == ("inconclusive", "inconclusive")
     assert "infinite" in str(wild)
+    assert (
+        br.check_formula("0.79", "min-norm", gamma=1, snr=4, max_trials=100).verdict
+        == "inconclusive"
+    )
 
 
 @pytest.mark.slow

@@ -46,7 +46,8 @@ def _records(slope: _Slope) -> tuple[Record, Record, Record]:
     )
     root = Record(
         Quantity(f"{slope.name}_optimal_b", r"b^{\star}", (-B + sp.sqrt(discriminant)) / (2 * A)),
-        f"Real b that minimises {slope.objective} above the interpolation point",
+        f"Real b that minimises {slope.objective} above the interpolation point; "
+        "if it is below 1, take b = 1",
         slope.source,
         (A > 0,),
         folded=(A, B, C),

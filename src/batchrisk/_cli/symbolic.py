@@ -74,7 +74,9 @@ def latex(
         return
     (formula,) = chosen
     write(formula.latex(names=dict(rename)), output)
-    click.echo(f"% {status_label(formula.status)}; for {formula.domain}", err=True)
+    click.echo(
+        f"% {formula.title}\n% For {formula.domain}; {status_label(formula.status)}", err=True
+    )
 
 
 @click.command()
