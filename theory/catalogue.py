@@ -15,6 +15,7 @@ from batchrisk.theory.batch import (
     summaries,
     variants,
 )
+from batchrisk.theory.moreau.topics import MODULES as _MOREAU
 from batchrisk.theory.record import Record
 
 
@@ -33,5 +34,5 @@ def _topic(module: ModuleType) -> Topic:
 
 
 _BATCH = (model, summaries, bounds, exact, variants, batch_size, min_norm, averaging, ridge, finite)
-TOPICS = tuple(map(_topic, _BATCH))
+TOPICS = tuple(map(_topic, (*_BATCH, *_MOREAU)))
 RECORDS = {record.name: record for topic in TOPICS for record in topic.records}

@@ -55,7 +55,7 @@ _NAMES_BY_MODULE = {
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version("batchrisk")
-    if name == "symbols":
+    if name in ("moreau", "symbols"):
         return import_module(f"batchrisk.{name}")
     for module, names in _NAMES_BY_MODULE.items():
         if name in names:
@@ -65,4 +65,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "symbols"]
+    return [*__all__, "moreau", "symbols"]

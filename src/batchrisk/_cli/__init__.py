@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import click
 
-from batchrisk._cli import figures, numbers, simulation, symbolic, verify
+from batchrisk._cli import figures, moreau, numbers, simulation, symbolic, verify
 
 _BAD_INPUT, _INTERRUPTED = 2, 130
 
@@ -21,7 +21,7 @@ def cli() -> None:
     """
 
 
-for _module in (numbers, symbolic, simulation, verify, figures):
+for _module in (numbers, moreau, symbolic, simulation, verify, figures):
     for _command in _module.COMMANDS:
         cli.add_command(_command)
 

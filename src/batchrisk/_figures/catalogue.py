@@ -1,6 +1,6 @@
 """Every figure, with its default parameters."""
 
-from batchrisk._figures import ours
+from batchrisk._figures import moreau, ours
 from batchrisk._figures.recipe import Recipe
 
 RECIPES = {
@@ -9,4 +9,5 @@ RECIPES = {
         ours.batch_size,
         {"gamma": 1.5, "xi": 0.8, "n": 480, "trials": 200},
     ),
+    **moreau.RECIPES,
 }

@@ -1,0 +1,3 @@
+"""The `moreau` command group."""
+
+COMMANDS = ()

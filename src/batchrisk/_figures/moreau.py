@@ -1,0 +1,3 @@
+"""The experiments of arXiv 2210.12082."""
+
+RECIPES = {}

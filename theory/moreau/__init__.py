@@ -1,0 +1,1 @@
+"""Moreau envelope generalisation theory (arXiv 2210.12082)."""

@@ -1,0 +1,3 @@
+"""The arguments of the Moreau envelope formulas."""
+
+TABLE = ()

@@ -1,0 +1,3 @@
+"""The modules that hold records."""
+
+MODULES = ()
