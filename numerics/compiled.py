@@ -15,8 +15,8 @@ ROUNDING = 4 * float(np.finfo(np.float64).eps)
 
 
 def exceeds(left: Value, right: Value) -> Mask:
-    """Whether one non-negative value is above another by more than rounding."""
-    return np.asarray(left > right * (1 + ROUNDING))
+    """Whether one value is above another by more than rounding."""
+    return np.asarray(left > right * (1 + np.copysign(ROUNDING, right)))
 
 
 def matches(left: Value, right: Value) -> Mask:

@@ -12,6 +12,7 @@ import sympy as sp
 
 from batchrisk.derivations.render.text import condition_text
 from batchrisk.numerics.inputs import RELATIONS
+from batchrisk.numerics.softplus import with_log1p
 from batchrisk.theory.parameters import PARAMETERS
 from batchrisk.theory.quantity import unfold
 from batchrisk.theory.record import Record
@@ -121,5 +122,5 @@ def _to_mpmath(number: sp.Expr) -> mpmath.mpf:
 def _function(expr: sp.Expr, symbols: tuple[sp.Symbol, ...]) -> Callable[..., Any]:
     if not expr.free_symbols:
         return lambda *_: _to_mpmath(expr)
-    function: Callable[..., Any] = sp.lambdify(symbols, expr, "mpmath", dummify=True)
+    function: Callable[..., Any] = sp.lambdify(symbols, with_log1p(expr), "mpmath", dummify=True)
     return function

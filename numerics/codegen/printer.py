@@ -4,6 +4,7 @@ import sympy as sp
 
 from batchrisk.derivations.render.layout import signed_terms
 from batchrisk.derivations.render.text import TextPrinter
+from batchrisk.numerics.softplus import softplus_exponent
 from batchrisk.theory.batch.symbols import xi
 from batchrisk.theory.quantity import Quantity, quantities, substitute
 
@@ -20,6 +21,8 @@ class _NumPyPrinter(TextPrinter):
 
     def _print_Function(self, expr: sp.Function) -> str:
         name = type(expr).__name__
+        if (exponent := softplus_exponent(expr)) is not None:
+            return f"np.logaddexp(0, {self._print(exponent)})"
         if name not in _FUNCTIONS:
             raise ValueError(f"no NumPy code can be generated for the function {name}")
         return self._call(_FUNCTIONS[name], *expr.args)
@@ -59,7 +62,7 @@ def value_body(expr: sp.Expr) -> list[str]:
 
 
 def condition_body(condition: sp.Rel) -> list[str]:
-    """Test a relation within rounding, by comparing two sums of non-negative terms."""
+    """Test a relation within rounding, by comparing two sums."""
     left, right = condition.lhs, condition.rhs
     if isinstance(right, sp.floor):
         return [f"return np.asarray({code(left)} == {code(right)})"]

@@ -6,26 +6,38 @@
 from batchrisk.numerics.generated import (
     averaging,
     batch_size,
+    benign,
     bounds,
+    envelopes,
     exact,
     finite,
+    generalisation,
+    losses,
     min_norm,
     model,
     ridge,
+    sharp,
     summaries,
+    surrogate,
     variants,
 )
 
 _MODULES = (
     averaging,
     batch_size,
+    benign,
     bounds,
+    envelopes,
     exact,
     finite,
+    generalisation,
+    losses,
     min_norm,
     model,
     ridge,
+    sharp,
     summaries,
+    surrogate,
     variants,
 )
 FORMULAS = {formula.name: formula for module in _MODULES for formula in module.FORMULAS}

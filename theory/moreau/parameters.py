@@ -1,3 +1,43 @@
 """The arguments of the Moreau envelope formulas."""
 
-TABLE = ()
+from batchrisk.theory.parameter import Parameter
+
+TABLE = (
+    # The paper writes a small lambda, which here is the ridge penalty.
+    Parameter("lam", r"\Lambda", "envelope parameter; small means heavy smoothing", above=0),
+    Parameter("c", "c", "where Huber's loss turns linear", above=0),
+    Parameter("q", "q", "quantile of the pinball loss", above=0, below=1),
+    Parameter("y", "y", "label"),
+    Parameter("yhat", r"\hat{y}", "prediction"),
+    Parameter("push", "e", "margin gained by the logistic prox", at_least=0),
+    Parameter("train_loss", r"\hat{L}", "mean loss on the training data", at_least=0),
+    Parameter("complexity", "C", "complexity of a predictor", at_least=0),
+    Parameter("surrogate_error", r"\epsilon_{\Lambda}", "error of the surrogate's sample mean"),
+    Parameter("eps", r"\varepsilon", "relative error on the surrogate", at_least=0, below=1),
+    Parameter("delta", r"\delta", "probability of failure", above=0, below=1),
+    Parameter("tau", r"\tau", "fourth-moment norm of the loss over its mean", at_least=1),
+    Parameter("vc_dimension", "h", "VC dimension of the level sets", at_least=1, whole=True),
+    Parameter("indices", "k", "directions that the label depends on", at_least=1, whole=True),
+    Parameter("features", "d", "number of features", at_least=1, whole=True),
+    Parameter("lipschitz", "M", "Lipschitz constant of the loss", above=0),
+    Parameter("smoothness", "H", "Lipschitz constant of its derivative", above=0),
+    Parameter("weight_norm", r"\lVert w \rVert", "norm of the coefficients", at_least=0),
+    Parameter("tail_trace", "T", "trace of the residual covariance", at_least=0),
+    Parameter("tail_top", r"\sigma_{\mathrm{op}}^{2}", "its largest eigenvalue", at_least=0),
+    Parameter("tail_variance", r"\sigma_{\max}^{2}", "its largest diagonal entry", at_least=0),
+    Parameter("tail_squares", "T_2", "trace of its square", above=0),
+    Parameter("reference_norm", r"\lVert w_0 \rVert", "norm of a reference predictor", at_least=0),
+    Parameter("reference_loss", r"\hat{L}_0", "its training loss", at_least=0),
+    Parameter("label_floor", r"\pi_0", "least probability of either label", above=0, below=1),
+    Parameter("eighth_moment", "m_8", "eighth moment of the best affine fit's error", at_least=0),
+    Parameter("unexplained", r"\sigma^{2}", "mean square of that error", at_least=0),
+    Parameter("label_signal", r"a_{\star}", "norm of the best coefficients", at_least=0),
+    Parameter("signal_error", r"\Delta_a", "distance from the best coefficients", at_least=0),
+    Parameter("offset_error", r"\Delta_b", "intercept minus the mean label"),
+    Parameter("aligned", "a", "coefficient along the label's direction"),
+    Parameter("stray", "s", "standard deviation of the rest of a prediction", at_least=0),
+    Parameter("mean_envelope", "F", "mean of the envelope on the surrogate"),
+    Parameter("move_power", "D_2", "mean square of the prediction minus its prox", at_least=0),
+    Parameter("move_aligned", "D_G", "mean product of that difference with G"),
+    Parameter("move_stray", "D_Z", "mean product of that difference with Z"),
+)

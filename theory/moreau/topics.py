@@ -1,3 +1,5 @@
 """The modules that hold records."""
 
-MODULES = ()
+from batchrisk.theory.moreau import benign, envelopes, generalisation, losses, sharp, surrogate
+
+MODULES = (losses, envelopes, surrogate, generalisation, benign, sharp)

@@ -1,0 +1,74 @@
+"""Moreau envelopes: benign overfitting.
+
+For the square and squared hinge losses, the least-norm predictor with zero training loss, and a
+covariance that maps the label's directions into their own span, where the reference lies too.
+"""
+
+import sympy as sp
+
+from batchrisk.theory.moreau.sources import consequence
+from batchrisk.theory.moreau.symbols import (
+    delta,
+    eps,
+    n,
+    reference_loss,
+    reference_norm,
+    tail_squares,
+    tail_top,
+    tail_trace,
+)
+from batchrisk.theory.quantity import Quantity, as_written
+from batchrisk.theory.record import Record
+
+_RANKS = consequence("in the usual effective ranks")
+_SOURCE = consequence("by fitting the reference's residuals with the other features")
+
+with as_written():
+    SMALL_RANK = Record(
+        Quantity("effective_rank", r"r_{\mathrm{eff}}", tail_trace / tail_top),
+        "Effective rank of the residual covariance, by its largest eigenvalue",
+        _RANKS,
+        (tail_top > 0,),
+    )
+    LARGE_RANK = Record(
+        Quantity("squared_effective_rank", r"R_{\mathrm{eff}}", tail_trace**2 / tail_squares),
+        "Effective rank of the residual covariance, by its square",
+        _RANKS,
+    )
+    CROWDING = Record(
+        Quantity(
+            "benign_crowding",
+            r"\eta",
+            (sp.sqrt(n) + 2 * sp.sqrt(-sp.log(delta))) / sp.sqrt(LARGE_RANK.value),
+        ),
+        "Share of the trace that the other samples can take up",
+        _SOURCE,
+        (tail_trace > 0,),
+        folded=(LARGE_RANK.value,),
+    )
+    crowding = CROWDING.value
+    NORM = Record(
+        Quantity(
+            "moreau_benign_norm_bound",
+            r"\overline{N}",
+            reference_norm**2 + n * reference_loss / (tail_trace * (1 - crowding)),
+        ),
+        "Bound on the least-norm interpolator's squared norm",
+        _SOURCE,
+        (tail_trace > 0, crowding < 1),
+        folded=(crowding, LARGE_RANK.value),
+    )
+    _confidence = (1 + sp.sqrt(2 * sp.log(4 / delta) / SMALL_RANK.value)) ** 2
+    LOSS = Record(
+        Quantity(
+            "moreau_benign_loss_bound",
+            r"\overline{L}",
+            _confidence
+            * (reference_norm**2 * tail_trace / n + reference_loss / (1 - crowding))
+            / (1 - eps),
+        ),
+        "Bound on its population loss, at twice the probability of failure",
+        _SOURCE,
+        (tail_trace > 0, tail_top > 0, crowding < 1),
+        folded=(crowding, SMALL_RANK.value, LARGE_RANK.value),
+    )

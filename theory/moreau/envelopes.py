@@ -1,0 +1,106 @@
+"""Moreau envelopes: closed forms and proximal maps.
+
+The envelope of f is the least value over u of f(u, y) + lam (u - yhat)^2, and the prox is that u.
+"""
+
+import sympy as sp
+
+from batchrisk.theory.moreau.sources import derived
+from batchrisk.theory.moreau.symbols import BINARY, c, lam, m, push, q, r, y, yhat
+from batchrisk.theory.quantity import Quantity, as_written, quantities
+from batchrisk.theory.record import Record
+
+_SOURCE = derived("by minimising in Definition 1 of arXiv:2210.12082")
+
+
+def _record(value: Quantity, title: str, *conditions: sp.Rel) -> Record:
+    folded = tuple(part for part in quantities(value.definition, *conditions) if part.notation)
+    return Record(value, title, _SOURCE, conditions, folded=folded)
+
+
+def _regime(
+    loss: str, regime: str, envelope: sp.Expr, prox: sp.Expr, *conditions: sp.Rel
+) -> tuple[Record, Record]:
+    suffix, where = (f"_{regime}", f", {_REGIMES[regime]}") if regime else ("", "")
+    of = f"of the {loss.replace('_', ' ').replace('huber', 'Huber')} loss{where}"
+    smoothed = Quantity(f"{loss}_envelope{suffix}", r"f_{\Lambda}", envelope)
+    minimiser = Quantity(f"{loss}_prox{suffix}", r"\mathrm{prox}", prox)
+    return (
+        _record(smoothed, f"Envelope {of}", *conditions),
+        _record(minimiser, f"Prox {of}", *conditions),
+    )
+
+
+_REGIMES = {
+    "inside": "where it is quadratic",
+    "above": "far above the label",
+    "below": "far below the label",
+    "met": "margin met",
+    "missed": "margin missed by far",
+}
+
+with as_written():
+    STEP = _record(Quantity("envelope_step", "t", 1 / (2 * lam)), "Step of the usual prox")
+    t = STEP.value
+    HUBER_EDGE = _record(
+        Quantity("huber_edge", r"r_{c}", c * (1 + t)), "Where Huber's envelope turns linear"
+    )
+    PINBALL_LOWER_EDGE = _record(
+        Quantity("pinball_lower_edge", r"r_{-}", -q * t), "Lower kink of the pinball prox"
+    )
+    PINBALL_UPPER_EDGE = _record(
+        Quantity("pinball_upper_edge", r"r_{+}", (1 - q) * t), "Upper kink of the pinball prox"
+    )
+    _edge, _lower, _upper = HUBER_EDGE.value, PINBALL_LOWER_EDGE.value, PINBALL_UPPER_EDGE.value
+    _zero, _blend = sp.S.Zero, (y + lam * yhat) / (1 + lam)
+
+    SQUARE, SQUARE_PROX = _regime("square", "", lam * r**2 / (1 + lam), _blend)
+
+    SQUARED_HINGE, SQUARED_HINGE_PROX = _regime(
+        "squared_hinge", "", lam * m**2 / (1 + lam), _blend, BINARY, m > 0
+    )
+    SQUARED_HINGE_MET, SQUARED_HINGE_PROX_MET = _regime(
+        "squared_hinge", "met", _zero, yhat, BINARY, m <= 0
+    )
+
+    ABSOLUTE_INSIDE, ABSOLUTE_PROX_INSIDE = _regime(
+        "absolute", "inside", lam * r**2, y, sp.Abs(r) <= t
+    )
+    ABSOLUTE_ABOVE, ABSOLUTE_PROX_ABOVE = _regime("absolute", "above", r - t / 2, yhat - t, r > t)
+    ABSOLUTE_BELOW, ABSOLUTE_PROX_BELOW = _regime("absolute", "below", -r - t / 2, yhat + t, r < -t)
+
+    HINGE_MET, HINGE_PROX_MET = _regime("hinge", "met", _zero, yhat, BINARY, m <= 0)
+    HINGE_INSIDE, HINGE_PROX_INSIDE = _regime(
+        "hinge", "inside", lam * m**2, y, BINARY, m > 0, m <= t
+    )
+    HINGE_MISSED, HINGE_PROX_MISSED = _regime(
+        "hinge", "missed", m - t / 2, yhat + y * t, BINARY, m > t
+    )
+
+    HUBER_INSIDE, HUBER_PROX_INSIDE = _regime(
+        "huber", "inside", r**2 / (2 * (1 + t)), (yhat + t * y) / (1 + t), sp.Abs(r) <= _edge
+    )
+    HUBER_ABOVE, HUBER_PROX_ABOVE = _regime(
+        "huber", "above", c * r - c**2 * (1 + t) / 2, yhat - c * t, r > _edge
+    )
+    HUBER_BELOW, HUBER_PROX_BELOW = _regime(
+        "huber", "below", -c * r - c**2 * (1 + t) / 2, yhat + c * t, r < -_edge
+    )
+
+    PINBALL_INSIDE, PINBALL_PROX_INSIDE = _regime(
+        "pinball", "inside", lam * r**2, y, r >= _lower, r <= _upper
+    )
+    PINBALL_ABOVE, PINBALL_PROX_ABOVE = _regime(
+        "pinball", "above", (1 - q) * r - (1 - q) ** 2 * t / 2, yhat - (1 - q) * t, r > _upper
+    )
+    PINBALL_BELOW, PINBALL_PROX_BELOW = _regime(
+        "pinball", "below", -q * r - q**2 * t / 2, yhat + q * t, r < _lower
+    )
+
+    _odds = 1 + sp.exp(y * yhat + push)
+    _pull = Quantity("pull", "", 1 / _odds, stable=sp.exp(-sp.log(_odds)))
+    LOGISTIC_EQUATION = _record(
+        Quantity("logistic_equation", "g", push - t * _pull),
+        "The logistic prox raises the margin by the root of this function",
+        BINARY,
+    )

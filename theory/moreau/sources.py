@@ -1,0 +1,20 @@
+"""Who stands behind each result. Only the paper's first five pages were available."""
+
+from batchrisk.theory.record import Source
+
+PAPER = "Zhou, Koehler, Sur, Sutherland and Srebro, arXiv:2210.12082"
+
+STANDARD_LOSS = Source("classical", "A standard loss function")
+
+
+def printed(place: str) -> Source:
+    return Source("published", f"{PAPER}, {place}, read from its extracted text (reconstructed)")
+
+
+def derived(method: str) -> Source:
+    return Source("derived", f"batchrisk, {method}")
+
+
+def consequence(method: str) -> Source:
+    """A result that the paper's later pages may hold too."""
+    return derived(f"{method}; not compared with arXiv:2210.12082 beyond its page 5")
