@@ -1,10 +1,11 @@
 """The formula sheet: each record with its domain, status and source."""
 
 from collections.abc import Mapping
+from itertools import groupby
 
 from batchrisk.derivations.render.document import escape, identifier, own_prose, with_symbols
 from batchrisk.derivations.render.latex import domain_latex, record_latex
-from batchrisk.theory.catalogue import TOPICS
+from batchrisk.theory.catalogue import TOPICS, Topic
 from batchrisk.theory.parameters import PARAMETERS
 from batchrisk.theory.record import Record
 from batchrisk.theory.status import MEANINGS, status_label
@@ -16,18 +17,46 @@ tend to infinity at fixed gamma and b. BMN is min-norm regression on one summary
 batch of b rows, and SBMN is xi times BMN. A summary has label $Y$, feature $Z$ along the
 signal, and noise $W = Y - Z$."""
 
+_MOREAU_MODEL = r"""For the Moreau envelope results, features are $x \sim N(0, \Sigma)$ in
+$\mathbb{R}^d$, and the label depends on them only through $G = W^{\top} x \in \mathbb{R}^k$, where
+$W^{\top} \Sigma W = I$. The residual covariance is $\Sigma - \Sigma W W^{\top} \Sigma$. A prediction
+$\langle w, x \rangle + b$ is $\langle a, G \rangle + s Z + b$, with Z standard normal and
+independent of the label; $(G, Z)$ and the label make up the surrogate distribution. The envelope of a
+loss $f$ is $f_{\Lambda}(\hat y, y) = \inf_u f(u, y) + \Lambda (u - \hat y)^2$, and the prox is the
+minimising $u$. (arXiv:2210.12082 writes $\lambda$ for $\Lambda$; here $\lambda$ is the ridge penalty.)
+$L$ is the population loss and $L_{\Lambda}$ the population envelope. A bar marks an upper bound that
+holds with probability $1 - \delta$ for all predictors at once, provided that $C$ and $\varepsilon$
+are valid at that $\delta$. The benign overfitting bounds are for the square and squared hinge losses,
+and need $\Sigma$ to map the span of W, in which $w_0$ lies, into itself. The ridge fit has
+$\Sigma = I$, minimises $\hat L + \lambda \|w\|^2$, and is taken as n grows at fixed
+$\gamma = d/n$."""
 
-def model_paragraph(names: Mapping[str, str]) -> str:
-    return with_symbols(_MODEL, names)
+# By the package that holds a paper's records.
+_MODELS = {"batchrisk.theory.batch": _MODEL, "batchrisk.theory.moreau": _MOREAU_MODEL}
+
+
+def model_paragraph(names: Mapping[str, str], topic: Topic = TOPICS[0]) -> str:
+    """The setting and notation of the paper that the topic belongs to."""
+    return with_symbols(_MODELS[_paper(topic)], names)
 
 
 def sheet(chosen: list[Record], names: Mapping[str, str]) -> str:
-    """A fragment that needs amsmath and amssymb."""
-    blocks = [model_paragraph(names), _symbol_table(chosen, names), status_legend(chosen)]
-    for topic in TOPICS:
-        if entries := [_entry(record, names) for record in topic.records if record in chosen]:
-            blocks += [rf"\section{{{escape(topic.title)}}}", *entries]
+    """A fragment that needs amsmath and amssymb. Each paper brings its own model and symbols."""
+    blocks = [status_legend(chosen)]
+    for _, group in groupby(TOPICS, _paper):
+        shown = [(topic, [r for r in topic.records if r in chosen]) for topic in group]
+        shown = [(topic, records) for topic, records in shown if records]
+        used = [record for _, records in shown for record in records]
+        for index, (topic, records) in enumerate(shown):
+            blocks.append(rf"\section{{{escape(topic.title)}}}")
+            if not index:
+                blocks += [model_paragraph(names, topic), _symbol_table(used, names)]
+            blocks += [_entry(record, names) for record in records]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _paper(topic: Topic) -> str:
+    return topic.module.rpartition(".")[0]
 
 
 def _symbol_table(records: list[Record], names: Mapping[str, str]) -> str:

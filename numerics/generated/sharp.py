@@ -28,17 +28,12 @@ def saddle_aligned_slope(penalty: Floats, lam: Floats, aligned: Floats, move_ali
     return 2 * (lam * move_aligned + penalty * aligned)
 
 
-def _condition_2(penalty: Floats, lam: Floats, aligned: Floats, move_aligned: Floats) -> Mask:
-    """penalty > 0."""
-    return exceeds(penalty, 0)
-
-
 def saddle_stray_slope(gamma: Floats, penalty: Floats, lam: Floats, stray: Floats, move_stray: Floats) -> Value:
     """Its slope in the rest of the predictor, zero at the fit."""
     return 2 * (lam * move_stray - (gamma * lam - penalty) * stray)
 
 
-def _condition_3(gamma: Floats, penalty: Floats, lam: Floats, stray: Floats, move_stray: Floats) -> Mask:
+def _condition_2(gamma: Floats, penalty: Floats, lam: Floats, stray: Floats, move_stray: Floats) -> Mask:
     """penalty > 0."""
     return exceeds(penalty, 0)
 
@@ -51,7 +46,7 @@ def square_ridge_lam(gamma: Floats, penalty: Floats) -> Value:
     return (np.abs(linear) + linear) / (2 * gamma) + 2 * penalty / (np.abs(linear) + root)
 
 
-def _condition_4(gamma: Floats, penalty: Floats) -> Mask:
+def _condition_3(gamma: Floats, penalty: Floats) -> Mask:
     """penalty > 0."""
     return exceeds(penalty, 0)
 
@@ -77,7 +72,7 @@ def square_ridge_test_loss(gamma: Floats, penalty: Floats, unexplained: Floats, 
     return (unexplained + (penalty * label_signal / (kept + penalty))**2) * inflation
 
 
-def _condition_5(gamma: Floats, penalty: Floats, unexplained: Floats, label_signal: Floats) -> Mask:
+def _condition_4(gamma: Floats, penalty: Floats, unexplained: Floats, label_signal: Floats) -> Mask:
     """penalty > 0."""
     return exceeds(penalty, 0)
 
@@ -129,7 +124,6 @@ FORMULAS = (
         source="batchrisk, taking Theorem 1 as an equality, which simulation supports; not compared with arXiv:2210.12082 beyond its page 5",
         parameters=("penalty", "lam", "aligned", "move_aligned"),
         function=saddle_aligned_slope,
-        conditions=(("penalty > 0", _condition_2),),
     ),
     Compiled(
         name="saddle_stray_slope",
@@ -137,7 +131,7 @@ FORMULAS = (
         source="batchrisk, taking Theorem 1 as an equality, which simulation supports; not compared with arXiv:2210.12082 beyond its page 5",
         parameters=("gamma", "penalty", "lam", "stray", "move_stray"),
         function=saddle_stray_slope,
-        conditions=(("penalty > 0", _condition_3),),
+        conditions=(("penalty > 0", _condition_2),),
     ),
     Compiled(
         name="square_ridge_lam",
@@ -145,7 +139,7 @@ FORMULAS = (
         source="batchrisk, taking Theorem 1 as an equality, which simulation supports; not compared with arXiv:2210.12082 beyond its page 5",
         parameters=("gamma", "penalty"),
         function=square_ridge_lam,
-        conditions=(("penalty > 0", _condition_4),),
+        conditions=(("penalty > 0", _condition_3),),
     ),
     Compiled(
         name="square_ridge_shrinkage",
@@ -153,7 +147,7 @@ FORMULAS = (
         source="batchrisk, taking Theorem 1 as an equality, which simulation supports; not compared with arXiv:2210.12082 beyond its page 5",
         parameters=("gamma", "penalty"),
         function=square_ridge_shrinkage,
-        conditions=(("penalty > 0", _condition_4),),
+        conditions=(("penalty > 0", _condition_3),),
     ),
     Compiled(
         name="square_ridge_test_loss",
@@ -161,7 +155,7 @@ FORMULAS = (
         source="batchrisk, taking Theorem 1 as an equality, which simulation supports; not compared with arXiv:2210.12082 beyond its page 5",
         parameters=("gamma", "penalty", "unexplained", "label_signal"),
         function=square_ridge_test_loss,
-        conditions=(("penalty > 0", _condition_5),),
+        conditions=(("penalty > 0", _condition_4),),
     ),
     Compiled(
         name="square_ridge_train_loss",
@@ -169,7 +163,7 @@ FORMULAS = (
         source="batchrisk, taking Theorem 1 as an equality, which simulation supports; not compared with arXiv:2210.12082 beyond its page 5",
         parameters=("gamma", "penalty", "unexplained", "label_signal"),
         function=square_ridge_train_loss,
-        conditions=(("penalty > 0", _condition_5),),
+        conditions=(("penalty > 0", _condition_4),),
     ),
     Compiled(
         name="square_ridge_stray",
@@ -177,6 +171,6 @@ FORMULAS = (
         source="batchrisk, taking Theorem 1 as an equality, which simulation supports; not compared with arXiv:2210.12082 beyond its page 5",
         parameters=("gamma", "penalty", "unexplained", "label_signal"),
         function=square_ridge_stray,
-        conditions=(("penalty > 0", _condition_5),),
+        conditions=(("penalty > 0", _condition_4),),
     ),
 )

@@ -45,13 +45,14 @@ with as_written():
         "Its slope in the envelope parameter, zero at the fit",
         _SOURCE,
     )
-    ALIGNED_SLOPE = _record(
+    ALIGNED_SLOPE = Record(
         Quantity(
             "saddle_aligned_slope",
             r"\partial_{a} \Phi",
             2 * (lam * move_aligned + penalty * aligned),
         ),
         "Its slope in the aligned coefficient, zero at the fit",
+        _SOURCE,
     )
     STRAY_SLOPE = _record(
         Quantity(

@@ -1,3 +1,154 @@
 """The `moreau` command group."""
 
-COMMANDS = ()
+import warnings
+from pathlib import Path
+from typing import Any
+
+import click
+
+import batchrisk as br
+from batchrisk._cli import options
+from batchrisk._cli.output import show
+
+_TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _needed(name: str, help: str) -> Any:
+    return click.option(name, type=float, metavar="NUMBER", required=True, help=help)
+
+
+_shape = options.together(
+    options.number("--c", help="Where the Huber loss turns linear."),
+    options.number("--q", help="Quantile of the pinball loss."),
+)
+_label_options = options.together(
+    click.option("--labels", type=click.Choice(["linear", "logistic"]), help="The label model."),
+    options.number("--strength", help="The labels' coefficient on a standardised direction."),
+    options.number("--noise-sd", help="Standard deviation of the noise in linear labels."),
+    options.number("--offset", help="Offset inside the sigmoid of logistic labels."),
+)
+
+
+@click.group()
+def moreau() -> None:
+    """Moreau envelopes, generalisation bounds and predictions of ridge fits.
+
+    A LOSS is square, squared-hinge, absolute, hinge, huber, pinball or logistic.
+    """
+
+
+@moreau.command()
+@click.argument("loss")
+@_needed("--yhat", "The prediction.")
+@_needed("--y", "The label.")
+@_needed("--lam", "Envelope parameter; small means heavy smoothing.")
+@_shape
+@options.as_json
+def envelope(loss: str, as_json: bool, **point: Any) -> None:
+    """The envelope and the prox of a loss at one point."""
+    from batchrisk._display import Table, setting
+
+    values = {"envelope": br.moreau.envelope(loss, **point), "prox": br.moreau.prox(loss, **point)}
+    table = Table(f"The {loss} loss at {setting(**point)}", list(values.items()))
+    show(values if as_json else table.text(), as_json)
+
+
+@moreau.command("closed-form")
+@click.argument("loss")
+@click.option("--latex", is_flag=True, help="Print LaTeX instead.")
+def closed_form(loss: str, latex: bool) -> None:
+    """The envelope and the prox as formulas, derived by minimising."""
+    found = br.moreau.closed_form(loss)
+    click.echo(found.latex() if latex else str(found))
+
+
+@moreau.command()
+@click.argument("loss")
+@click.option("--X", "X", type=_TABLE, required=True, help="Features, a row for each sample.")
+@click.option("--y", type=_TABLE, required=True, help="Labels.")
+@click.option("--coef", type=_TABLE, required=True, help="The predictor's coefficients.")
+@click.option("--intercept", default=0.0, metavar="NUMBER", help="The predictor's intercept.")
+@click.option("--covariance", type=_TABLE, required=True, help="A matrix, or its diagonal.")
+@click.option("--directions", type=_TABLE, help="What the label depends on, one a column.")
+@click.option("--factor", default="vc", show_default=True, help="vc, calibrated or plug-in.")
+@click.option("--norm", default="l2", show_default=True, help="l2 or l1.")
+@click.option("--project", is_flag=True, help="Take the norm off the label's directions.")
+@options.number("--delta", help="Probability of failure; 0.05 by default.")
+@click.option("--indices", type=int, help="The number of directions, if they are not given.")
+@options.number("--tau", help="Moment ratio of the loss, for the VC factor.")
+@click.option("--vc-dimension", type=int, help="Instead of the counting bound.")
+@options.number("--lam", help="Bound the envelope at this parameter, not the loss.")
+@_shape
+@_label_options
+@click.option("--trials", type=int, help="Simulated samples for the calibrated factor.")
+@options.seed
+@options.as_json
+def bound(loss: str, as_json: bool, **given: Any) -> None:
+    """Bound a linear predictor's population loss by its training loss and norm.
+
+    Each file holds comma-separated numbers, with no header.
+    """
+    given["labels"] = _labels(given)
+    for name in ("X", "y", "coef", "covariance", "directions"):
+        if given[name] is not None:
+            given[name] = _numbers(given[name], 2 if name == "X" else 1)
+    show(br.moreau.bound(loss, **given), as_json)
+
+
+@moreau.command("samples-needed")
+@_needed("--tau", "Moment ratio of the loss: 3.20109 for square loss and Gaussian noise.")
+@click.option("--vc-dimension", type=int, required=True, help="21 for that loss, one direction.")
+@click.option("--delta", default=0.05, show_default=True, help="Probability of failure.")
+@click.option("--eps", default=1.0, show_default=True, help="The factor to get below.")
+@options.as_json
+def samples_needed(as_json: bool, **given: Any) -> None:
+    """The first n at which the VC factor is below --eps; from 1 up, bounds are vacuous."""
+    n = br.moreau.samples_needed(**given)
+    show({"n": n} if as_json else f"eps is below {given['eps']:g} from n = {n:,}", as_json)
+
+
+@moreau.command("predict-ridge")
+@click.argument("loss")
+@_label_options
+@_needed("--gamma", "Features per sample.")
+@_needed("--penalty", "Weight of the squared norm beside the mean loss.")
+@click.option("--fit-intercept", is_flag=True, help="Fit an intercept too.")
+@click.option("--penalize-intercept", is_flag=True, help="Count it in the norm.")
+@_shape
+@options.as_json
+def predict_ridge(loss: str, as_json: bool, **given: Any) -> None:
+    """Training loss, test loss and norm of a ridge fit, in the limit of many samples."""
+    if (labels := _labels(given)) is None:
+        raise ValueError("give --labels linear or --labels logistic")
+    show(br.moreau.predict_ridge(loss, labels, **given), as_json)
+
+
+def _labels(given: dict[str, Any]) -> Any:
+    """The label model, with its options taken out of `given`."""
+    kind = given.pop("labels")
+    values = {name: given.pop(name) for name in ("strength", "noise_sd", "offset")}
+    values = {name: value for name, value in values.items() if value is not None}
+    if kind == "linear" and values.keys() == {"strength", "noise_sd"}:
+        return br.moreau.linear_labels(**values)
+    if kind == "logistic" and values.keys() - {"offset"} == {"strength"}:
+        return br.moreau.logistic_labels(**values)
+    if kind is None and not values:
+        return None
+    raise ValueError(
+        "give --labels linear with --strength and --noise-sd, "
+        "or --labels logistic with --strength and perhaps --offset"
+    )
+
+
+def _numbers(path: Path, least_axes: Any) -> Any:
+    import numpy as np
+
+    try:
+        # NumPy only warns of an empty file.
+        with warnings.catch_warnings(action="error"):
+            return np.loadtxt(path, delimiter=",", ndmin=least_axes)
+    except (ValueError, UserWarning) as error:
+        raise ValueError(f"{path} must hold comma-separated numbers: {error}") from None
+
+
+COMMANDS = (moreau,)

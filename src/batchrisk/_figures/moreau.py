@@ -1,3 +1,101 @@
-"""The experiments of arXiv 2210.12082."""
+"""The experiments of arXiv 2210.12082, in settings reconstructed from the authors' output."""
 
-RECIPES = {}
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from batchrisk._figures.recipe import Recipe, Settings
+from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.figures.panels import Panel, Series
+from batchrisk.numerics.montecarlo.features import FEATURE_LAWS
+from batchrisk.numerics.moreau.curves import plug_in_curve
+from batchrisk.numerics.moreau.experiments import COVARIANCES, Setting, run
+from batchrisk.numerics.sampling import sampling, watched
+
+# The ends of each path, in the log of the penalty's strength, by covariance.
+_ALPHAS = {
+    ("square", "l2"): ((-4, 10), (-3, 10), (-12, 10)),
+    ("square", "l1"): ((-7, 1), (-9, 1), (-13, 1)),
+    ("squared-hinge", "l2"): ((-2, 9), (-6, 9), (-10, 9)),
+    ("squared-hinge", "l1"): ((-2, 5), (-4, 5), (-8, 5)),
+}
+_PENALTIES = 15
+# Colours are named after the batch estimators; these are black, blue and vermilion.
+_TRAIN, _TEST, _CURVE = "min-norm", "bmn", "sbmn"
+
+
+def _by_covariance(loss: str, norm: str, settings: Settings) -> Iterator[Panel]:
+    for misspecified in (False, True) if loss == "square" else (False,):
+        for covariance in COVARIANCES:
+            setting = replace(_setting(loss, norm, covariance, settings), misspecified=misspecified)
+            kind = "misspecified" if misspecified else "well-specified"
+            yield _panel(
+                f"{covariance}, {kind if loss == 'square' else 'logistic'}", setting, settings
+            )
+
+
+def _by_features(loss: str, settings: Settings) -> Iterator[Panel]:
+    junk = replace(_setting(loss, "l2", "junk", settings), misspecified=loss == "square")
+    for law in FEATURE_LAWS:
+        yield _panel(f"{law} features", replace(junk, features=law), settings)
+
+
+def _setting(loss: str, norm: str, covariance: str, settings: Settings) -> Setting:
+    low, high = _ALPHAS[loss, norm][COVARIANCES.index(covariance)]
+    alphas = tuple(np.linspace(low, high, _PENALTIES).tolist())
+    return Setting(loss, norm, covariance, settings.n, alphas)
+
+
+def _panel(title: str, setting: Setting, settings: Settings) -> Panel:
+    how = sampling(settings.how["seed"], jobs=settings.how["jobs"])
+    with watched(how, settings.trials, settings.how["progress"]) as counting:
+        paths = run(setting, settings.trials, counting)
+
+    def points(label: str, values: Floats, colour: str) -> Series:
+        stderr = values.std(axis=0, ddof=1) / math.sqrt(len(values))
+        return Series(label, setting.alphas, values.mean(axis=0), colour, "points", stderr)
+
+    curve = plug_in_curve(setting, paths).mean(axis=0)
+    series = (
+        Series("plug-in bound (no guarantee)", setting.alphas, curve, _CURVE),
+        points("test loss", paths.test_loss, _TEST),
+        points("training loss", paths.train_loss, _TRAIN),
+    )
+    size = f"$n = {setting.n}$, $d = {len(setting.variances)}$, {settings.trials} trials"
+    return Panel(
+        f"{title}\n{size}", "log of the penalty", f"{setting.loss} loss".replace("-", " "), series
+    )
+
+
+def _recipe(what: str, panels: partial[Iterator[Panel]], n: int, trials: int) -> Recipe:
+    caption = f"{what}: training loss, test loss and the unscaled plug-in bound"
+    return Recipe(caption, panels, {"n": n, "trials": trials})
+
+
+RECIPES = {
+    "moreau-ridge": _recipe("Ridge", partial(_by_covariance, "square", "l2"), 300, 20),
+    "moreau-lasso": _recipe(
+        "Lasso (needs scikit-learn)", partial(_by_covariance, "square", "l1"), 300, 5
+    ),
+    "moreau-l2-hinge": _recipe(
+        "Squared hinge, l2 penalty", partial(_by_covariance, "squared-hinge", "l2"), 100, 50
+    ),
+    "moreau-l1-hinge": _recipe(
+        "Squared hinge, l1 penalty", partial(_by_covariance, "squared-hinge", "l1"), 100, 8
+    ),
+    "moreau-ridge-features": _recipe(
+        "Misspecified ridge with junk features of eight laws",
+        partial(_by_features, "square"),
+        300,
+        10,
+    ),
+    "moreau-hinge-features": _recipe(
+        "Squared hinge with junk features of eight laws",
+        partial(_by_features, "squared-hinge"),
+        100,
+        10,
+    ),
+}

@@ -1,0 +1,192 @@
+"""A loss as a convex quadratic spline in one argument: the residual, the margin or yhat itself."""
+
+from dataclasses import dataclass
+from functools import cmp_to_key
+from itertools import combinations, pairwise
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from batchrisk.theory.moreau.symbols import c, lam, q, y, yhat
+
+# The argument of a spline.
+z = sp.Dummy("z", real=True)
+
+_SWITCHES = (sp.Abs, sp.Max, sp.Min, sp.Piecewise, sp.sign, sp.Heaviside)
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A polynomial in `z` between two ends, which may be infinite."""
+
+    low: sp.Expr
+    high: sp.Expr
+    value: sp.Expr
+
+    def slope(self, at: sp.Expr) -> sp.Expr:
+        return self.value.diff(z).subs(z, at)
+
+
+@dataclass(frozen=True)
+class Spline:
+    """`argument` is `z` in terms of yhat and y. A margin needs labels of -1 and +1."""
+
+    argument: sp.Expr
+    pieces: tuple[Piece, ...]
+    on_margin: bool
+
+
+def convex_spline(loss: sp.Expr) -> Spline:
+    loss = _in_our_symbols(loss)
+    for argument, inverse, on_margin in (
+        (yhat, z, False),
+        (yhat - y, y + z, False),
+        (1 - y * yhat, (1 - z) / y, True),
+    ):
+        if y not in (in_z := _expanded(loss.subs(yhat, inverse))).free_symbols:
+            pieces = _merged(_split(in_z, -sp.oo, sp.oo))
+            _require_convex(in_z, pieces, argument)
+            return Spline(argument, tuple(pieces), on_margin)
+    raise ValueError(
+        "a closed form needs a loss of yhat - y, of y*yhat, or of yhat alone; "
+        "give any other convex loss as a Python function"
+    )
+
+
+def sign_of(expr: sp.Expr) -> int:
+    """The sign that the expression has for all values of its symbols."""
+    odds = sp.Dummy(positive=True)
+    value = sp.factor(sp.expand(expr).subs(q, odds / (1 + odds)))
+    for known, sign in ((value.is_zero, 0), (value.is_positive, 1), (value.is_negative, -1)):
+        if known:
+            return sign
+    raise ValueError(
+        f"the sign of {expr} decides the shape of the loss, and is not known: "
+        "use numbers, or symbols made with positive=True"
+    )
+
+
+def _in_our_symbols(loss: sp.Expr) -> sp.Expr:
+    """Symbols are matched by name, and decimals are read as the fractions that they spell."""
+    if not isinstance(loss, sp.Expr) or loss.atoms(AppliedUndef) or loss.has(sp.nan, sp.zoo, sp.I):
+        raise ValueError(
+            f"the loss must be a real SymPy expression in yhat and y, not {loss!r:.80}"
+        )
+    ours = {symbol.name: symbol for symbol in (yhat, y, c, q, lam)}
+    loss = loss.xreplace(
+        {symbol: ours.get(symbol.name, symbol) for symbol in loss.free_symbols}
+        | {number: sp.Rational(str(number)) for number in loss.atoms(sp.Float)}
+    )
+    if not loss.has(yhat) or loss.has(lam):
+        raise ValueError("the loss must have the symbol yhat in it, and not lam")
+    return loss
+
+
+def _expanded(expr: sp.Basic) -> sp.Basic:
+    """Expanded inside conditions too, so that a label which cancels is seen to."""
+    if isinstance(expr, sp.Rel):
+        return expr.func(sp.expand(_expanded(expr.lhs) - _expanded(expr.rhs)), 0)
+    if not expr.args:
+        return expr
+    rebuilt = expr.func(*map(_expanded, expr.args))
+    return sp.expand(rebuilt) if isinstance(rebuilt, sp.Expr) else rebuilt
+
+
+def _split(expr: sp.Expr, low: sp.Expr, high: sp.Expr) -> list[Piece]:
+    """Settle an innermost switch on each stretch between the places where it can flip."""
+    switches = (node for node in sp.postorder_traversal(expr) if isinstance(node, _SWITCHES))
+    switch = next((node for node in switches if node.has(z)), None)
+    if switch is None:
+        return [Piece(low, high, _quadratic(expr).as_expr())]
+    roots = {root for test in _tests(switch) for root in _real_roots(test)}
+    inside = [
+        root
+        for root in sorted(roots, key=cmp_to_key(lambda a, b: sign_of(a - b)))
+        if (low.is_infinite or sign_of(root - low) > 0)
+        and (high.is_infinite or sign_of(high - root) > 0)
+    ]
+    return [
+        piece
+        for start, end in pairwise([low, *inside, high])
+        for piece in _split(expr.xreplace({switch: _at(switch, _between(start, end))}), start, end)
+    ]
+
+
+def _tests(switch: sp.Expr) -> list[sp.Expr]:
+    """The expressions whose signs decide a switch."""
+    if isinstance(switch, sp.Piecewise):
+        return [test.lhs - test.rhs for test in switch.atoms(sp.Rel)]
+    if isinstance(switch, sp.Max | sp.Min):
+        return [first - second for first, second in combinations(switch.args, 2)]
+    return [switch.args[0]]
+
+
+def _at(switch: sp.Expr, point: sp.Expr) -> sp.Expr:
+    """The branch of a switch that is in force at a point."""
+
+    def sign(test: sp.Expr) -> int:
+        return sign_of(test.subs(z, point))
+
+    if isinstance(switch, sp.Piecewise):
+        truth = {test: test.func(sign(test.lhs - test.rhs), 0) for test in switch.atoms(sp.Rel)}
+        for value, condition in switch.args:
+            if condition.xreplace(truth) is sp.true:
+                return value
+        raise ValueError("the loss must be defined for every yhat")
+    if isinstance(switch, sp.Max | sp.Min):
+        choose = max if isinstance(switch, sp.Max) else min
+        return choose(switch.args, key=cmp_to_key(lambda a, b: sign(a - b)))
+    argument, *rest = switch.args
+    if isinstance(switch, sp.Abs):
+        return sign(argument) * argument
+    return switch.func(sign(argument), *rest)
+
+
+def _between(low: sp.Expr, high: sp.Expr) -> sp.Expr:
+    if low.is_infinite:
+        return sp.S.Zero if high.is_infinite else high - 1
+    return low + 1 if high.is_infinite else (low + high) / 2
+
+
+def _quadratic(expr: sp.Expr) -> sp.Poly:
+    expr = sp.expand(expr)
+    if expr.has(sp.oo, -sp.oo) or not expr.is_polynomial(z) or sp.degree(expr, z) > 2:
+        raise ValueError(
+            "a closed form needs a finite piecewise-quadratic loss; "
+            "give any other convex loss as a Python function"
+        )
+    return sp.Poly(expr, z)
+
+
+def _real_roots(test: sp.Expr) -> list[sp.Expr]:
+    polynomial = _quadratic(test)
+    if polynomial.degree() < 1:
+        return []
+    sign_of(polynomial.LC())  # A coefficient that could vanish would take a root with it.
+    if polynomial.degree() == 2 and sign_of(polynomial.discriminant()) < 0:
+        return []
+    return [sp.expand(root) for root in sp.roots(polynomial)]
+
+
+def _merged(pieces: list[Piece]) -> list[Piece]:
+    merged = pieces[:1]
+    for piece in pieces[1:]:
+        same = sp.expand(piece.value - merged[-1].value) == 0
+        merged.append(Piece(merged.pop().low, piece.high, piece.value) if same else piece)
+    return merged
+
+
+def _require_convex(loss: sp.Expr, pieces: list[Piece], argument: sp.Expr) -> None:
+    for piece in pieces:
+        if sign_of(piece.value.diff(z, 2)) < 0:
+            raise ValueError(
+                f"the loss is not convex for {argument} between {piece.low} and {piece.high}"
+            )
+    for left, right in pairwise(pieces):
+        kink = left.high
+        jump = sp.expand((left.value - right.value).subs(z, kink))
+        at_kink = loss.subs(z, kink)
+        if jump != 0 or (at_kink.is_number and sp.expand(at_kink - left.value.subs(z, kink)) != 0):
+            raise ValueError(f"the loss is not convex: it jumps at {argument} = {kink}")
+        if sign_of(right.slope(kink) - left.slope(kink)) < 0:
+            raise ValueError(f"the loss is not convex: its slope falls at {argument} = {kink}")

@@ -1,0 +1,1 @@
+"""Solving, integrating and simulating around the Moreau envelope formulas."""

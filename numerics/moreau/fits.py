@@ -1,0 +1,154 @@
+"""Real penalised fits by SciPy's and scikit-learn's solvers. Nothing here knows the theory."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import linalg, optimize, special
+
+from batchrisk._extras import needs_extra
+from batchrisk.numerics.compiled import Floats
+
+# A fit counts as converged when its objective is provably within this share of the least.
+MAX_GAP = 1e-5
+
+_SIGN_VECTORS = 100
+_TIGHT = {"ftol": 0, "gtol": 1e-9, "maxiter": 20_000, "maxfun": 40_000}
+
+
+def loss_values(name: str, shape: float, yhat: Floats, y: Floats) -> Floats:
+    """The losses, written afresh so that a slip in the theory's own cannot cancel out."""
+    residual, margin = yhat - y, y * yhat
+    values: dict[str, Callable[[], Floats]] = {
+        "square": lambda: residual**2,
+        "squared-hinge": lambda: np.maximum(1 - margin, 0) ** 2,
+        "absolute": lambda: np.abs(residual),
+        "hinge": lambda: np.maximum(1 - margin, 0),
+        "huber": lambda: special.huber(shape, residual),
+        "pinball": lambda: np.maximum(-shape * residual, (1 - shape) * residual),
+        "logistic": lambda: np.logaddexp(0, -margin),
+    }
+    return values[name]()
+
+
+def ridge_fit(
+    name: str, shape: float, X: Floats, y: Floats, penalty: float, fit_intercept: bool
+) -> tuple[Floats, float]:
+    """Minimises the mean loss plus penalty |w|^2. Only smooth losses can have an intercept."""
+    if name in ("absolute", "hinge", "pinball"):
+        if fit_intercept:
+            raise ValueError(f"this solver fits no intercept with the {name} loss")
+        return _kinked_fit(name, shape, X, y, penalty), 0.0
+    slopes: dict[str, Callable[[Floats], Floats]] = {
+        "square": lambda yhat: 2 * (yhat - y),
+        "squared-hinge": lambda yhat: -2 * y * np.maximum(1 - y * yhat, 0),
+        "huber": lambda yhat: np.clip(yhat - y, -shape, shape),
+        "logistic": lambda yhat: -y * special.expit(-y * yhat),
+    }
+
+    def objective(theta: Floats) -> tuple[float, Floats]:
+        coef, yhat = theta[:-1], X @ theta[:-1] + theta[-1]
+        slope = slopes[name](yhat) / len(y)
+        gradient = np.append(slope @ X + 2 * penalty * coef, slope.sum() * fit_intercept)
+        return loss_values(name, shape, yhat, y).mean() + penalty * (coef @ coef), gradient
+
+    start, options = np.zeros(X.shape[1] + 1), {"ftol": 0, "gtol": 1e-6}
+    found = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
+    # The gap under strong convexity, which the penalty gives in every direction but one.
+    _require_converged(name, found.fun, found.fun - found.jac @ found.jac / (4 * penalty))
+    return found.x[:-1], float(found.x[-1])
+
+
+def _kinked_fit(name: str, shape: float, X: Floats, y: Floats, penalty: float) -> Floats:
+    """Each loss is the greatest of a (y - yhat) over a range of a, so the dual is a box QP."""
+    low, high = {
+        "absolute": (-1.0, 1.0),
+        "pinball": (shape - 1, shape),
+        "hinge": (np.minimum(y, 0), np.maximum(y, 0)),
+    }[name]
+    to_coef = 1 / (2 * penalty * len(y))
+
+    def negative_dual(a: Floats) -> tuple[float, Floats]:
+        yhat = X @ (to_coef * (a @ X))
+        return float(a @ (yhat / 2 - y)), yhat - y
+
+    box = optimize.Bounds(low, high)
+    found = optimize.minimize(
+        negative_dual, np.zeros(len(y)), jac=True, method="L-BFGS-B", bounds=box, options=_TIGHT
+    )
+    coef = to_coef * (found.x @ X)
+    primal = loss_values(name, shape, X @ coef, y).mean() + penalty * (coef @ coef)
+    _require_converged(name, primal, -found.fun / len(y))
+    return np.asarray(coef)
+
+
+def ridge_path(X: Floats, y: Floats, strengths: Floats) -> Floats:
+    """For each strength, in a column, the minimiser of |y - Xw|^2 + strength |w|^2."""
+    spectrum, vectors = np.linalg.eigh(X @ X.T)
+    return np.asarray(X.T @ (vectors @ ((y @ vectors)[:, None] / (spectrum[:, None] + strengths))))
+
+
+def lasso_path(X: Floats, y: Floats, strengths: Floats) -> Floats:
+    """The minimisers of |y - Xw|^2/(2n) + strength |w|_1."""
+    with needs_extra("data"):
+        from sklearn.linear_model import lars_path
+
+    n = len(y)
+    knots, _, path = lars_path(X, y, method="lasso", alpha_min=strengths.min() / 2, max_iter=20 * n)
+    # The path is linear between its knots.
+    position = np.interp(-strengths, -knots, np.arange(len(knots)))
+    before, share = np.floor(position).astype(int), position % 1
+    coefs = path[:, before] * (1 - share) + path[:, np.ceil(position).astype(int)] * share
+    for strength, coef in zip(strengths, coefs.T, strict=True):
+        residual = y - X @ coef
+        dual = residual * min(1, n * strength / np.abs(residual @ X).max())
+        primal = residual @ residual / 2 + n * strength * np.abs(coef).sum()
+        _require_converged("lasso", primal, dual @ (y - dual / 2))
+    return np.asarray(coefs)
+
+
+def l2_hinge_path(X: Floats, y: Floats, strengths: Floats) -> Floats:
+    """The minimisers of the summed squared hinge loss plus strength |w|^2/2."""
+    signed, ones = y[:, None] * X, np.ones(len(y))
+    gram, coefs = signed @ signed.T, []
+    for strength in strengths:
+        # The dual is a non-negative least-squares problem.
+        root = linalg.cholesky(gram / strength + np.diag(ones) / 2)
+        dual, _ = optimize.nnls(root, linalg.solve_triangular(root, ones, trans="T"))
+        coef = dual @ signed / strength
+        ridge = strength * (coef @ coef) / 2
+        primal = np.sum(np.maximum(1 - signed @ coef, 0) ** 2) + ridge
+        _require_converged("l2 squared hinge", primal, dual @ (1 - dual / 4) - ridge)
+        coefs.append(coef)
+    return np.transpose(coefs)
+
+
+def l1_hinge_path(X: Floats, y: Floats, strengths: Floats) -> Floats:
+    """The minimisers of the summed squared hinge loss plus strength |w|_1."""
+    (n, d), signed = X.shape, y[:, None] * X
+    # The dual is a least-distance problem, which Lawson and Hanson reduce to NNLS.
+    normals, target = np.hstack([-signed, signed, np.eye(n)]), np.append(np.zeros(n), 1)
+    coefs = []
+    for strength in strengths:
+        offsets = -normals.sum(axis=0) - np.repeat([strength / 2, 0], [2 * d, n])
+        weights, _ = optimize.nnls(np.vstack([normals, offsets]), target)
+        coef = (weights[:d] - weights[d : 2 * d]) / (1 - offsets @ weights)
+        violation = np.maximum(1 - signed @ coef, 0)
+        dual = 2 * violation * strength / max(strength, 2 * np.abs(violation @ signed).max())
+        primal = violation @ violation + strength * np.abs(coef).sum()
+        _require_converged("l1 squared hinge", primal, dual @ (1 - dual / 4))
+        coefs.append(coef)
+    return np.transpose(coefs)
+
+
+def rademacher_width(X: Floats, rng: np.random.Generator) -> float:
+    """The mean, over random signs, of the largest signed column sum over sqrt(n)."""
+    signs = rng.choice([-1.0, 1.0], (_SIGN_VECTORS, len(X)))
+    return float(np.abs(signs @ X).max(axis=1).mean() / np.sqrt(len(X)))
+
+
+def _require_converged(name: str, primal: float, dual: float) -> None:
+    if not primal - dual <= MAX_GAP * primal:
+        raise ValueError(
+            f"the {name} fit did not converge: its objective is {primal:.6g}, "
+            f"and may be {primal - dual:.2g} above the least"
+        )

@@ -1,0 +1,146 @@
+"""How labels arise from a few standard normal indices G: draws, and nodes for integrals."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr
+
+from batchrisk.numerics.compiled import Floats, Mask
+from batchrisk.numerics.inputs import as_floats
+from batchrisk.numerics.moreau import rules
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """A rule for integrals over (G, Y). `outer` marks the nodes at the rule's far edge.
+
+    Linear labels need one node: a residual is then Gaussian, and `folded` holds the strength and
+    noise that it takes up.
+    """
+
+    G: Floats
+    y: Floats
+    weights: Floats
+    outer: Mask
+    level: int
+    folded: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """The law of a label given `indices` standard normal projections of the features."""
+
+    description: str
+    indices: int
+
+    def draw(self, G: Floats, rng: np.random.Generator) -> Floats:
+        """A label for each row of indices."""
+        raise NotImplementedError
+
+    def _rules(self) -> Iterator[Nodes]:
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        return self.description
+
+
+def rules_of(labels: Labels) -> Iterator[Nodes]:
+    """Ever finer rules."""
+    return labels._rules()
+
+
+def require_labels(labels: object) -> Labels:
+    if not isinstance(labels, Labels):
+        raise ValueError(
+            "labels must come from linear_labels, logistic_labels, binary_labels or link_labels, "
+            f"not {labels!r:.60}"
+        )
+    return labels
+
+
+@dataclass(frozen=True, eq=False)
+class LinearLabels(Labels):
+    strength: float
+    noise_sd: float
+
+    def draw(self, G: Floats, rng: np.random.Generator) -> Floats:
+        return self.strength * G[:, 0] + self.noise_sd * rng.standard_normal(len(G))
+
+    def _rules(self) -> Iterator[Nodes]:
+        node = (np.zeros((1, 1)), np.zeros(1), np.ones(1), np.zeros(1, dtype=bool))
+        return (Nodes(*node, level, (self.strength, self.noise_sd)) for level in range(1, 5))
+
+
+@dataclass(frozen=True, eq=False)
+class BinaryLabels(Labels):
+    probability: Callable[..., Any] = field(repr=False)
+
+    def draw(self, G: Floats, rng: np.random.Generator) -> Floats:
+        return np.where(rng.random(len(G)) < self._chance(G), 1.0, -1.0)
+
+    def _rules(self) -> Iterator[Nodes]:
+        for level, G, weights, outer in _grids(self.indices):
+            chance = self._chance(G)
+            both = np.concatenate([weights * chance, weights * (1 - chance)])
+            y = np.repeat([1.0, -1.0], len(G))
+            yield Nodes(np.tile(G, (2, 1)), y, both, np.tile(outer, 2), level)
+
+    def _chance(self, G: Floats) -> Floats:
+        chance = _outputs("probability", self.probability, *G[:, : self.indices].T)
+        if (wrong := (chance < 0) | (chance > 1)).any():
+            raise ValueError(f"probability gave {chance[wrong][0]:g}: it must be from 0 to 1")
+        return chance
+
+
+@dataclass(frozen=True, eq=False)
+class LinkLabels(Labels):
+    """`noise` is "normal", a frozen SciPy distribution, or None."""
+
+    link: Callable[..., Any] = field(repr=False)
+    noise: Any = field(repr=False)
+
+    def draw(self, G: Floats, rng: np.random.Generator) -> Floats:
+        return self._labels(G, rng.standard_normal(len(G)))
+
+    def _rules(self) -> Iterator[Nodes]:
+        for level, grid, weights, outer in _grids(self.indices + (self.noise is not None)):
+            G = grid[:, : self.indices]
+            yield Nodes(G, self._labels(G, grid[:, -1]), weights, outer, level)
+
+    def _labels(self, G: Floats, normal: Floats) -> Floats:
+        noise = [] if self.noise is None else [self._noise_from(normal)]
+        return _outputs("link", self.link, *G[:, : self.indices].T, *noise)
+
+    def _noise_from(self, normal: Floats) -> Floats:
+        if isinstance(self.noise, str):
+            return normal
+        distinct, where = np.unique(normal, return_inverse=True)
+        # Each tail from its own side, since a probability near 1 rounds to 1.
+        tail = ndtr(-np.abs(distinct))
+        return np.where(distinct < 0, self.noise.ppf(tail), self.noise.isf(tail))[where]
+
+
+def _grids(axes: int) -> Iterator[tuple[int, Floats, Floats, Mask]]:
+    if axes > rules.MOST_AXES:
+        raise ValueError(
+            f"these labels need an integral over {axes} indices and noises, "
+            f"and quadrature reaches {rules.MOST_AXES}"
+        )
+    for level in rules.levels(axes):
+        grid, weights = rules.normal_grid(axes, level)
+        yield level, grid, weights, np.abs(grid).max(axis=1) > rules.REACH - 1
+
+
+def _outputs(name: str, function: Callable[..., Any], *columns: Floats) -> Floats:
+    result = function(*(column.copy() for column in columns))
+    values = as_floats(f"the result of {name}", result, truth_values=True)
+    if values.shape not in ((), columns[0].shape):
+        raise ValueError(
+            f"{name} must give one value for each entry of its arguments, "
+            f"not shape {values.shape} for shape {columns[0].shape}"
+        )
+    if not np.isfinite(values).all():
+        raise ValueError(f"{name} gave {values[~np.isfinite(values)].flat[0]}: it must be finite")
+    return np.broadcast_to(values, columns[0].shape)

@@ -1,0 +1,134 @@
+"""The seven losses by name: values, envelopes and proxes, each from its regime's formula."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from batchrisk.numerics.compiled import Compiled, Floats
+from batchrisk.numerics.generated import envelopes, losses
+from batchrisk.numerics.moreau.logistic import logistic_push
+from batchrisk.numerics.moreau.scalars import one_number, value_of
+from batchrisk.numerics.names import match_name
+from batchrisk.numerics.points import Points, evaluate, regime_values, with_values
+
+LOSSES = ("square", "squared-hinge", "absolute", "hinge", "huber", "pinball", "logistic")
+MARGIN_LOSSES = ("squared-hinge", "hinge", "logistic")
+# Their envelope is a multiple of the loss.
+SELF_SIMILAR = ("square", "squared-hinge")
+
+_SHAPE_PARAMETERS = {"huber": "c", "pinball": "q"}
+# This far from its bend, the logistic loss is straight to five digits.
+_LOGISTIC_BEND = 12
+
+
+def shape_arguments(name: str, **given: object) -> dict[str, object]:
+    """Of `c` and `q`, the one that the loss takes, if it is there and the other is not."""
+    needed = _SHAPE_PARAMETERS.get(name)
+    for argument, value in given.items():
+        if (value is None) == (argument == needed):
+            problem = "needs" if value is None else "does not use"
+            raise ValueError(f"the {name} loss {problem} {argument}")
+    return {argument: value for argument, value in given.items() if value is not None}
+
+
+def require_binary(labels: Floats, loss: str) -> None:
+    if (wrong := np.abs(labels) != 1).any():
+        raise ValueError(
+            f"y = {labels[wrong].flat[0]:.15g} is out of range: {loss} needs labels of -1 and +1"
+        )
+
+
+def prox_at(name: str, points: Points) -> Floats:
+    if name == "logistic":
+        return points["yhat"] + points["y"] * logistic_push(points)
+    return regime_values(_regimes(name, "prox"), points)
+
+
+def envelope_at(name: str, points: Points) -> Floats:
+    if name == "logistic":
+        push = logistic_push(points)
+        moved = points | {"yhat": points["yhat"] + points["y"] * push}
+        return evaluate("logistic_loss", moved) + points["lam"] * push * push
+    return regime_values(_regimes(name, "envelope"), points)
+
+
+@cache
+def _regimes(name: str, kind: str) -> list[Compiled]:
+    prefix = f"{name.replace('-', '_')}_{kind}"
+    return [f for f in (*losses.FORMULAS, *envelopes.FORMULAS) if f.name.startswith(prefix)]
+
+
+@dataclass(frozen=True)
+class Loss:
+    """A named loss or, with `lam`, its envelope. `shape` is Huber's c or the pinball's q."""
+
+    name: str
+    shape: float = 0.0
+    lam: float | None = None
+
+    @property
+    def on_margin(self) -> bool:
+        return self.name in MARGIN_LOSSES
+
+    @property
+    def lipschitz(self) -> float | None:
+        constants = {"huber": self.shape, "pinball": max(self.shape, 1 - self.shape)}
+        return None if self.name in SELF_SIMILAR else constants.get(self.name, 1.0)
+
+    @property
+    def smoothness(self) -> float | None:
+        return {"square": 2.0, "squared-hinge": 2.0, "huber": 1.0, "logistic": 0.25}.get(self.name)
+
+    def __call__(self, yhat: Floats, y: Floats) -> Floats:
+        points = self._points(yhat, y)
+        if self.lam is None:
+            return regime_values(_regimes(self.name, "loss"), points).reshape(yhat.shape)
+        return envelope_at(self.name, points).reshape(yhat.shape)
+
+    def prox(self, yhat: Floats, y: Floats) -> Floats:
+        return prox_at(self.name, self._points(yhat, y)).reshape(yhat.shape)
+
+    def kinks(self, y: Floats) -> Floats:
+        """For each label, the predictions at which the formula changes, or bends sharply."""
+        offsets, labels = np.array(self._offsets()), y[:, None]
+        return labels * (1 - offsets) if self.on_margin else labels + offsets
+
+    def _offsets(self) -> list[float]:
+        """The kinks as residuals, or as violations of the margin."""
+        if self.lam is None:
+            bends: dict[str, list[float]] = {
+                "square": [],
+                "huber": [-self.shape, self.shape],
+                "logistic": [1 - _LOGISTIC_BEND, 1, 1 + _LOGISTIC_BEND],
+            }
+            return bends.get(self.name, [0.0])
+        step = value_of("envelope_step", lam=self.lam)
+        match self.name:
+            case "absolute":
+                return [-step, step]
+            case "hinge":
+                return [0, step]
+            case "huber":
+                return [s * value_of("huber_edge", lam=self.lam, c=self.shape) for s in (-1, 1)]
+            case "pinball":
+                edges = ("pinball_lower_edge", "pinball_upper_edge")
+                return [value_of(edge, lam=self.lam, q=self.shape) for edge in edges]
+            case "logistic":
+                first, last = 1 - math.log1p(step), 1 + step + math.log1p(step)
+                return [first - _LOGISTIC_BEND, first, last, last + _LOGISTIC_BEND]
+        return [0.0] * self.on_margin
+
+    def _points(self, yhat: Floats, y: Floats) -> Points:
+        points = {"yhat": yhat.ravel(), "y": np.broadcast_to(y, yhat.shape).ravel()}
+        constants = {} if self.lam is None else {"lam": self.lam}
+        if self.name in _SHAPE_PARAMETERS:
+            constants[_SHAPE_PARAMETERS[self.name]] = self.shape
+        return with_values(points, **constants)
+
+
+def named_loss(name: object, *, c: object = None, q: object = None, lam: object = None) -> Loss:
+    known = match_name("loss", name, LOSSES)
+    shapes = [one_number(key, value) for key, value in shape_arguments(known, c=c, q=q).items()]
+    return Loss(known, sum(shapes, 0.0), None if lam is None else one_number("lam", lam))

@@ -1,0 +1,257 @@
+"""The saddle point that a ridge-penalised fit tends to."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import optimize
+
+from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.moreau import expectation
+from batchrisk.numerics.moreau.expectation import Predictor, average
+from batchrisk.numerics.moreau.labels import Labels, LinearLabels, Nodes, rules_of
+from batchrisk.numerics.moreau.losses import Loss
+from batchrisk.numerics.moreau.scalars import value_of
+
+# Of the equations, each relative to the size of its terms.
+MAX_RESIDUAL = 1e-7
+
+# The searches stay among sizes whose squares are far from the ends of the doubles.
+_LOG_LIMIT = 60.0
+_LEAST_LOG_STEP = 0.01
+
+
+@dataclass(frozen=True)
+class Problem:
+    loss: Loss
+    gamma: float
+    penalty: float
+    fit_intercept: bool
+    penalize_intercept: bool
+
+
+@dataclass(frozen=True)
+class Solution:
+    predictor: Predictor
+    lam: float
+    train_loss: float
+    test_loss: float
+    residual: float
+
+
+@dataclass(frozen=True)
+class _Moves:
+    """Moments of D, the prediction minus its prox: E D^2, E D G, E D Z and E D."""
+
+    power: float
+    aligned: Floats
+    stray: float
+    mean: float
+
+
+def solve(problem: Problem, labels: Labels, tolerance: float) -> Solution:
+    expectation.require_suited(problem.loss, labels)
+    coarse = next(rules_of(labels))
+    values = coarse.folded or coarse.y[coarse.weights > 0]
+    if not np.any(values) or (problem.fit_intercept and not coarse.folded and not np.ptp(values)):
+        raise ValueError("the labels are constant, so there is nothing to fit")
+    if problem.loss.name == "square":
+        return square_solution(problem, labels, tolerance)
+    return by_equations(problem, labels, tolerance)
+
+
+def square_solution(problem: Problem, labels: Labels, tolerance: float) -> Solution:
+    """The closed form, in which the labels count through their best affine fit alone."""
+    best = expectation.best_affine(labels, tolerance)
+    signal, unexplained, intercept = math.hypot(*best.aligned), best.unexplained, best.mean
+    size = {"gamma": problem.gamma, "penalty": problem.penalty}
+    lam, share = (value_of(f"square_ridge_{part}", **size) for part in ("lam", "shrinkage"))
+    if not problem.fit_intercept:
+        unexplained, intercept = unexplained + best.mean**2, 0.0
+    elif problem.penalize_intercept:
+        # The constant feature is then one more direction of the signal.
+        signal, intercept = math.hypot(signal, best.mean), share * best.mean
+    train, test, stray = (
+        value_of(f"square_ridge_{part}", **size, unexplained=unexplained, label_signal=signal)
+        for part in ("train_loss", "test_loss", "stray")
+    )
+    alike = next(rules_of(LinearLabels("", 1, signal, math.sqrt(unexplained))))
+    centred = replace(problem, fit_intercept=False)
+    residual = _residual(centred, alike, Predictor(np.array([share * signal]), stray, 0), lam)
+    _require_solved(problem, residual)
+    return Solution(Predictor(share * best.aligned, stray, intercept), lam, train, test, residual)
+
+
+def by_equations(problem: Problem, labels: Labels, tolerance: float) -> Solution:
+    """Solve on the coarsest rule, then polish on finer ones until the answer settles."""
+    unknowns = _by_continuation(problem, next(rules_of(labels)))
+    found: list[Solution] = []
+
+    def polished(nodes: Nodes) -> Floats:
+        nonlocal unknowns
+        unknowns, residual = _root(problem, nodes, unknowns)
+        _require_solved(problem, residual)
+        predictor, lam = _unpack(problem, unknowns)
+        train = _train_loss(nodes, replace(problem.loss, lam=lam), predictor)
+        test = expectation.mean_loss(nodes, problem.loss, predictor)
+        found.append(Solution(predictor, lam, train, test, residual))
+        return np.array([train, test, math.hypot(predictor.stray, *predictor.aligned)])
+
+    # A training loss can be all but zero, and is then judged against the other two.
+    expectation.refined(polished, labels, tolerance, floor=1e-2)
+    return found[-1]
+
+
+def _require_solved(problem: Problem, residual: float) -> None:
+    if not residual <= MAX_RESIDUAL:
+        raise ValueError(
+            f"the equations of the {problem.loss.name} loss did not converge at gamma = "
+            f"{problem.gamma:g}, penalty = {problem.penalty:g}: their residual is {residual:.2g}, "
+            f"and {MAX_RESIDUAL:g} is allowed. Try a less extreme penalty or gamma"
+        )
+
+
+def _by_continuation(problem: Problem, nodes: Nodes) -> Floats:
+    """Root-finding needs a good start, so begin where the min-max problem is well conditioned."""
+    penalty = max(problem.penalty, problem.gamma / 4)
+    start = replace(problem, penalty=penalty)
+    unknowns, _ = _root(start, nodes, _min_max(start, nodes))
+    log_step = 1.0
+    while penalty > problem.penalty:
+        lower = max(problem.penalty, penalty * math.exp(-log_step))
+        attempt, residual = _root(replace(problem, penalty=lower), nodes, unknowns)
+        if residual <= MAX_RESIDUAL:
+            unknowns, penalty, log_step = attempt, lower, min(1.0, 2 * log_step)
+        elif (log_step := log_step / 4) < _LEAST_LOG_STEP:
+            _require_solved(problem, residual)
+    return unknowns
+
+
+def _min_max(problem: Problem, nodes: Nodes) -> Floats:
+    """The greatest over lam inside the least over the predictor; the other order is unbounded."""
+    log_lam = 0.0
+
+    def objective(outer: Floats) -> tuple[float, Floats]:
+        nonlocal log_lam
+        predictor, _ = _unpack(problem, np.append(outer, 0))
+        log_lam = _best_log_lam(problem, nodes, predictor, log_lam)
+        lam = math.exp(log_lam)
+        value = value_of(
+            "saddle_objective",
+            gamma=problem.gamma,
+            penalty=problem.penalty,
+            lam=lam,
+            aligned=math.hypot(
+                *predictor.aligned, predictor.intercept * problem.penalize_intercept
+            ),
+            stray=predictor.stray,
+            mean_envelope=expectation.mean_loss(nodes, replace(problem.loss, lam=lam), predictor),
+        )
+        slopes = _slopes(problem, nodes, predictor, lam)[:-1]
+        slopes[-1] *= predictor.stray
+        return value, slopes
+
+    start = np.zeros(nodes.G.shape[1] + problem.fit_intercept + 1)
+    start[-1] = math.log(0.3 * math.sqrt(problem.gamma) / (problem.gamma + problem.penalty))
+    best = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", tol=1e-6).x
+    objective(best)
+    return np.append(best, log_lam)
+
+
+def _best_log_lam(problem: Problem, nodes: Nodes, predictor: Predictor, near: float) -> float:
+    """The objective is concave in lam, so its slope changes sign once at most."""
+
+    def slope(log_lam: float) -> float:
+        return float(_slopes(problem, nodes, predictor, math.exp(log_lam))[-1])
+
+    direction, reach = math.copysign(1, slope(near)), 0.5
+    while abs(far := near + direction * reach) < _LOG_LIMIT / 2:
+        if direction * slope(far) <= 0:
+            return float(optimize.brentq(slope, near, far, xtol=1e-4))
+        near, reach = far, 2 * reach
+    return near
+
+
+def _root(problem: Problem, nodes: Nodes, start: Floats) -> tuple[Floats, float]:
+    # The solver's own steps are relative to its unknowns, which stalls it where one is near zero.
+    def equations(shifted: Floats) -> Floats:
+        return _equations(problem, nodes, *_unpack(problem, start + shifted - 1))
+
+    at_start = float(np.abs(equations(np.ones_like(start))).max())
+    if at_start <= 1e-3 * MAX_RESIDUAL:
+        return start, at_start
+    found = optimize.root(equations, np.ones_like(start), tol=1e-10, options={"factor": 1})
+    return start + found.x - 1, float(np.abs(found.fun).max())
+
+
+def _unpack(problem: Problem, unknowns: Floats) -> tuple[Predictor, float]:
+    """The unknowns are a, then b if it is fitted, then log s and log lam."""
+    stray, lam = np.exp(np.clip(unknowns[-2:], -_LOG_LIMIT, _LOG_LIMIT)).tolist()
+    if problem.fit_intercept:
+        return Predictor(unknowns[:-3], stray, float(unknowns[-3])), lam
+    return Predictor(unknowns[:-2], stray, 0.0), lam
+
+
+def _residual(problem: Problem, nodes: Nodes, predictor: Predictor, lam: float) -> float:
+    return float(np.abs(_equations(problem, nodes, predictor, lam)).max())
+
+
+def _equations(problem: Problem, nodes: Nodes, predictor: Predictor, lam: float) -> Floats:
+    """The slopes, scaled so that shrinking s or lam to zero does not pass for a solution."""
+    *linear, stray_slope, lam_slope = _slopes(problem, nodes, predictor, lam)
+    move = math.sqrt(problem.gamma) * predictor.stray
+    return np.array(
+        [
+            *(slope / (2 * lam * move) for slope in linear),
+            stray_slope / (2 * lam * problem.gamma * predictor.stray),
+            math.log1p(max(lam_slope / move**2, -1 + 1e-15)),
+        ]
+    )
+
+
+def _slopes(problem: Problem, nodes: Nodes, predictor: Predictor, lam: float) -> Floats:
+    """The objective's derivatives in a, in b if it is fitted, in s and in lam."""
+    moves = _moves(nodes, replace(problem.loss, lam=lam), predictor)
+    linear = [
+        (problem.penalty, *pair) for pair in zip(predictor.aligned, moves.aligned, strict=True)
+    ]
+    if problem.fit_intercept:
+        penalty = problem.penalty * problem.penalize_intercept
+        linear.append((penalty, predictor.intercept, moves.mean))
+    shared = {"gamma": problem.gamma, "lam": lam, "stray": predictor.stray}
+    return np.array(
+        [
+            *(
+                value_of("saddle_aligned_slope", penalty=p, lam=lam, aligned=a, move_aligned=move)
+                for p, a, move in linear
+            ),
+            value_of(
+                "saddle_stray_slope", **shared, penalty=problem.penalty, move_stray=moves.stray
+            ),
+            value_of("saddle_lam_slope", **shared, move_power=moves.power),
+        ]
+    )
+
+
+def _moves(nodes: Nodes, envelope: Loss, predictor: Predictor) -> _Moves:
+    def integrands(yhat: Floats, y: Floats, u: Floats) -> list[Floats]:
+        move = yhat - envelope.prox(yhat, y)
+        return [move, move * u, move * move]
+
+    mean, with_u, power = expectation.given_nodes(nodes, envelope, predictor, integrands)
+    # Each Gaussian that went into u has its share of the product with u.
+    per_sd = float(nodes.weights @ with_u) / expectation.residual_sd(nodes, predictor)
+    aligned = (nodes.weights * mean) @ nodes.G
+    if nodes.folded is not None:
+        aligned = (predictor.aligned - nodes.folded[0]) * per_sd
+    return _Moves(
+        float(nodes.weights @ power), aligned, predictor.stray * per_sd, float(nodes.weights @ mean)
+    )
+
+
+def _train_loss(nodes: Nodes, envelope: Loss, predictor: Predictor) -> float:
+    loss = replace(envelope, lam=None)
+    (means,) = expectation.given_nodes(
+        nodes, envelope, predictor, lambda yhat, y, _: [loss(envelope.prox(yhat, y), y)]
+    )
+    return average(nodes, means)

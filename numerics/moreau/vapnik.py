@@ -1,0 +1,74 @@
+"""The constants of the VC factor, and the sample size at which it starts to say something."""
+
+import math
+from itertools import count
+
+import numpy as np
+
+from batchrisk.numerics.compiled import Floats, Mask
+from batchrisk.numerics.moreau import expectation
+from batchrisk.numerics.moreau.labels import Labels, LinearLabels, Nodes
+from batchrisk.numerics.moreau.losses import Loss
+from batchrisk.numerics.moreau.scalars import value_of
+from batchrisk.numerics.points import evaluate, with_values
+from batchrisk.numerics.search import first_true_whole
+
+
+def vc_dimension_of(loss: Loss, indices: int) -> int:
+    """A bound on the VC dimension of the loss's level sets on the surrogate."""
+    if loss.on_margin:
+        return int(value_of("margin_vc_dimension", indices=indices))
+
+    def too_many(points: int) -> bool:
+        # A level set is a union of two half-spaces, each counted by Sauer's lemma.
+        return bool(2**points > sum(math.comb(points, size) for size in range(indices + 3)) ** 2)
+
+    return next(filter(too_many, count(1))) - 1
+
+
+def least_tau(loss: Loss) -> float:
+    """No labels do better: a large enough stray part makes any residual Gaussian."""
+    if loss.name == "square":
+        return value_of("gaussian_square_tau")
+    return value_of("gaussian_absolute_tau") if loss.name in ("absolute", "huber") else 1.0
+
+
+def known_tau(loss: Loss, labels: Labels | None) -> float | None:
+    """A tau that holds for every predictor, where the theory has one."""
+    if isinstance(labels, LinearLabels) and (loss.name == "square" or loss == Loss("absolute")):
+        return least_tau(loss)
+    if labels is None or loss.name != "square":
+        return None
+    best = expectation.best_affine(labels)
+    if not best.unexplained:
+        return least_tau(loss)
+
+    def ratio(nodes: Nodes) -> Floats:
+        moment = expectation.average(nodes, best.errors(nodes) ** 8)
+        return np.array(
+            [value_of("square_tau", eighth_moment=moment, unexplained=best.unexplained)]
+        )
+
+    # The formula is a loose bound on the ratio, so two digits of it are enough.
+    return float(expectation.refined(ratio, labels, tolerance=1e-2).item())
+
+
+def vc_eps(n: int, tau: float, vc_dimension: int, delta: float) -> float:
+    """Infinite where the theorem does not apply."""
+    if n <= vc_dimension:
+        return math.inf
+    return value_of("vc_eps", n=n, tau=tau, vc_dimension=vc_dimension, delta=delta)
+
+
+def samples_for(eps: float, tau: float, vc_dimension: int, delta: float) -> int:
+    """The first n at which the VC factor is below `eps`."""
+
+    def enough(n: Floats) -> Mask:
+        point = with_values({"n": n}, tau=tau, vc_dimension=vc_dimension, delta=delta)
+        return evaluate("vc_eps", point) < eps
+
+    limit = np.array([1e300])
+    n = first_true_whole(enough, np.array([vc_dimension + 1.0]), limit)
+    if not enough(n).all():
+        raise ValueError(f"no sample size in floating point brings eps below {eps:g}")
+    return int(n.item())

@@ -1,0 +1,133 @@
+"""The Moreau envelope formulas against brute force, and the ridge predictions against real fits."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+from scipy.special import expit
+
+from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.montecarlo.runner import Sampling
+from batchrisk.numerics.moreau import convex, fits, saddle
+from batchrisk.numerics.moreau.expectation import TOLERANCE
+from batchrisk.numerics.moreau.labels import BinaryLabels, Labels, LinearLabels
+from batchrisk.numerics.moreau.losses import Loss
+from batchrisk.numerics.moreau.trials import QUANTITIES, RidgeCase, ridge_trials
+from batchrisk.numerics.verification.layer import Layer
+from batchrisk.numerics.verification.measure import SIZE_RATIO, Measurement, critical_value, judge
+
+FALSE_ALARM = 1e-3
+RESOLUTION = 0.15
+
+_linear = partial(RidgeCase, gamma=0.25, penalty=0.2, strength=1, noise_sd=0.5)
+_logistic = partial(RidgeCase, gamma=0.25, penalty=0.2, strength=2, offset=0.5)
+CASES = (
+    _linear("square"),
+    _linear("absolute"),
+    _linear("huber", shape=0.5),
+    _linear("pinball", shape=0.3),
+    _logistic("squared-hinge", fit_intercept=True),
+    _logistic("hinge"),
+    _logistic("logistic", gamma=1.5, fit_intercept=True),
+)
+
+_SMALL_N, _TRIALS = 80, 150
+_ENVELOPE_POINTS = 12
+# The search stops at the rounding of values near 1.
+_ENVELOPE_ERROR = 1e-12
+
+
+def moreau_layer(how: Sampling) -> Layer:
+    envelopes = [envelope_check(case, how.seed) for case in CASES]
+    return Layer(
+        "Moreau envelopes against brute force, and ridge predictions against SciPy's fits",
+        ("loss", "quantity", "claim", "measured", "stderr", "sees"),
+        [*envelopes, *prediction_checks(CASES, how)],
+        f"An envelope shows the worst of {_ENVELOPE_POINTS} points. Fits at n = {_SMALL_N} and "
+        f"{SIZE_RATIO * _SMALL_N} are extrapolated to the limit. `sees` is the smallest error that "
+        "would be caught 99 times in 100. Right predictions fail a run about once in "
+        f"{1 / FALSE_ALARM:.0f} or less.",
+    )
+
+
+def envelope_check(case: RidgeCase, seed: int) -> dict[str, object]:
+    """Random points, and points just either side of each kink."""
+    rng = np.random.default_rng(seed)
+    envelope = Loss(case.loss, case.shape, lam=rng.uniform(0.3, 2))
+    assert envelope.lam is not None
+    y = np.array([-1.0])
+    beside = (envelope.kinks(y) + np.array([[-0.01], [0.01]])).ravel()
+    yhat = np.concatenate([beside, rng.normal(0, 3, _ENVELOPE_POINTS - len(beside))])
+
+    def loss(u: float, label: float) -> Floats:
+        return fits.loss_values(case.loss, case.shape, np.array(u), np.array(label))
+
+    claims = envelope(yhat, y)
+    searched = np.array([convex.minimise(loss, v, -1, envelope.lam)[0] for v in yhat.tolist()])
+    errors = np.abs(claims - searched) / (1 + searched)
+    worst = errors.argmax()
+    return {
+        "loss": case.loss,
+        "quantity": "envelope",
+        "claim": float(f"{claims[worst]:.4g}"),
+        "measured": float(f"{searched[worst]:.4g}"),
+        "stderr": None,
+        "sees": f"{_ENVELOPE_ERROR:g}",
+        "at": {"yhat": float(yhat[worst]), "y": -1, "lam": envelope.lam},
+        "ok": bool(errors[worst] <= _ENVELOPE_ERROR),
+    }
+
+
+def prediction_checks(cases: Sequence[RidgeCase], how: Sampling) -> Iterator[dict[str, object]]:
+    critical = critical_value(FALSE_ALARM, len(cases) * len(QUANTITIES))
+    results = how.backend.run([partial(measured_limits, case, how.seed) for case in cases])
+    for case, measurements in zip(cases, results, strict=True):
+        how.advance(2 * _TRIALS)
+        for quantity, claim, measured in zip(
+            QUANTITIES, predicted(case), measurements, strict=True
+        ):
+            verdict = judge(claim, "equal", measured, critical, RESOLUTION)
+            yield {
+                "loss": case.loss,
+                "quantity": quantity,
+                "claim": float(f"{claim:.4g}"),
+                "measured": round(measured.value, 4),
+                "stderr": round(measured.stderr, 4),
+                "sees": f"{measured.detectable(critical):.1%}",
+                "verdict": verdict,
+                "at": {"gamma": case.gamma, "penalty": case.penalty, "trials": measured.trials},
+                "ok": verdict == "agrees",
+            }
+
+
+def predicted(case: RidgeCase) -> tuple[float, float, float]:
+    offset = case.offset
+    labels: Labels = (
+        LinearLabels("linear", 1, case.strength, case.noise_sd)
+        if offset is None
+        else BinaryLabels("logistic", 1, lambda index: expit(case.strength * index + offset))
+    )
+    loss = Loss(case.loss, case.shape)
+    problem = saddle.Problem(loss, case.gamma, case.penalty, case.fit_intercept, False)
+    found = saddle.solve(problem, labels, TOLERANCE)
+    norm = math.hypot(found.predictor.stray, *found.predictor.aligned)
+    return found.train_loss, found.test_loss, norm**2
+
+
+def measured_limits(
+    case: RidgeCase, seed: int, n: int = _SMALL_N, trials: int = _TRIALS
+) -> list[Measurement]:
+    """Two sizes cancel the term in 1/n. The next is allowed the square of the known first ones."""
+    small, large = (ridge_trials(case, size, seed, range(trials)) for size in (n, SIZE_RATIO * n))
+    combined = (SIZE_RATIO * large - small) / (SIZE_RATIO - 1)
+    first_order = (1 + 1 / case.gamma + 1 / abs(1 - case.gamma)) / n
+    return [
+        Measurement(
+            float(row.mean()),
+            float(row.std(ddof=1)) / math.sqrt(trials),
+            first_order**2 / SIZE_RATIO * float(row.mean()),
+            trials,
+        )
+        for row in combined
+    ]

@@ -1,0 +1,300 @@
+"""`bound` and `samples_needed`."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from batchrisk._display import Table, Tabulated
+from batchrisk.moreau._model import checked_intercept
+from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.data import checked_data
+from batchrisk.numerics.generated import FORMULAS
+from batchrisk.numerics.inputs import whole_number
+from batchrisk.numerics.moreau import calibration, vapnik
+from batchrisk.numerics.moreau.complexity import NORMS, best_rate, norm_of, valid_complexity
+from batchrisk.numerics.moreau.expectation import require_suited
+from batchrisk.numerics.moreau.fits import rademacher_width
+from batchrisk.numerics.moreau.geometry import Geometry, checked_coef, checked_geometry
+from batchrisk.numerics.moreau.labels import Labels, require_labels
+from batchrisk.numerics.moreau.losses import Loss, named_loss, require_binary
+from batchrisk.numerics.moreau.scalars import one_number, value_of
+from batchrisk.numerics.names import match_name
+from batchrisk.theory.status import status_label
+
+DELTA = 0.05
+
+# Each factor, with the options that it uses.
+_FACTORS = {
+    "vc": ("delta", "labels", "indices", "tau", "vc_dimension"),
+    "calibrated": ("delta", "labels", "trials"),
+    "plug-in": (),
+}
+
+
+@dataclass(frozen=True)
+class Bound(Tabulated):
+    """An upper limit on a population loss, with its parts. `guarantee` says what it is worth.
+
+    `bound` is inf when `vacuous`. `n_needed` is the first n at which the VC factor is not. A part
+    that the factor does not have is None.
+    """
+
+    bound: float
+    vacuous: bool
+    factor: str
+    guarantee: str
+    loss: str
+    n: int
+    train_loss: float
+    norm: str
+    weight_norm: float
+    complexity: float
+    eps: float
+    lam: float
+    delta: float | None
+    tau: float | None
+    vc_dimension: int | None
+    n_needed: int | None
+    formula: str
+    status: str
+
+    def _table(self) -> Table:
+        rows = [
+            ("bound", "inf (vacuous)" if self.vacuous else self.bound),
+            ("training loss", self.train_loss),
+            (f"{self.norm} norm", self.weight_norm),
+            ("complexity C", self.complexity),
+            ("eps", self.eps),
+            ("lam", self.lam),
+            ("delta", self.delta),
+            ("tau", self.tau),
+            ("VC dimension", self.vc_dimension),
+            ("n", self.n),
+            ("n needed", self.n_needed),
+        ]
+        what = "envelope of the " * ("envelope" in self.formula) + f"{self.loss} loss"
+        kind = "Plug-in curve for" if self.factor == "plug-in" else "Bound on"
+        title = f"{kind} the population {what}" + f", {self.factor} factor" * (kind == "Bound on")
+        notes = [self.guarantee, f"Formula: {self.formula}, {status_label(self.status)}."]
+        return Table(title, [row for row in rows if row[1] is not None], notes=notes)
+
+
+@dataclass(frozen=True)
+class _Factor:
+    eps: float
+    guarantee: str
+    tau: float | None = None
+    vc_dimension: int | None = None
+    n_needed: int | None = None
+
+
+def bound(
+    loss: str,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    coef: ArrayLike,
+    covariance: ArrayLike,
+    intercept: ArrayLike = 0.0,
+    directions: ArrayLike | None = None,
+    factor: str = "vc",
+    norm: str = "l2",
+    project: bool = False,
+    delta: float | None = None,
+    labels: Labels | None = None,
+    indices: int | None = None,
+    tau: float | None = None,
+    vc_dimension: int | None = None,
+    lam: float | None = None,
+    c: float | None = None,
+    q: float | None = None,
+    trials: int | None = None,
+    seed: int = 0,
+) -> Bound:
+    """Bound the population loss of any linear predictor by its training loss and its norm.
+
+    The rows of X must be independent draws from N(0, covariance), and y must depend on them through
+    a few `directions` alone. Only their span counts here. Without them the whole covariance is
+    charged, and `indices` says how many there are (1 by default). `project` takes the norm of Q coef.
+
+    `factor` is "vc" (a theorem, but vacuous below about 150,000 samples for the square loss),
+    "calibrated" (simulated from `labels`) or "plug-in" (no guarantee). `delta`, the probability of
+    failure, is 0.05 by default. With `lam`, the bound is on the population envelope.
+    """
+    chosen = named_loss(loss, c=c, q=q, lam=lam)
+    factor, norm = match_name("factor", factor, _FACTORS), match_name("norm", norm, NORMS)
+    _require_used(
+        factor, delta=delta, labels=labels, indices=indices, tau=tau, vc_dimension=vc_dimension,
+        trials=trials,
+    )  # fmt: skip
+    seed = whole_number("seed", seed, at_least=0)
+    data, geometry = checked_data(X, y), checked_geometry(covariance, directions, span_only=True)
+    n, features = data.X.shape
+    if features != geometry.features:
+        raise ValueError(f"X has {features} columns, and covariance is for {geometry.features}")
+    if chosen.on_margin:
+        require_binary(data.y, f"the {chosen.name} loss")
+    if labels is not None:
+        require_suited(chosen, require_labels(labels))
+    if project and directions is None:
+        raise ValueError("project needs directions")
+    weights = checked_coef("coef", coef, features)
+    yhat = data.X @ weights + checked_intercept(intercept)
+    train_loss = float(Loss(chosen.name, chosen.shape)(yhat, data.y).mean())
+    weight_norm = norm_of(geometry.project(weights) if project else weights, norm)
+
+    if factor == "plug-in":
+        complexity = _plug_in_complexity(geometry, data.X, norm, weight_norm, seed)
+        found = _Factor(
+            0.0,
+            "Not a guarantee: the sampling error and the confidence term are left out, and the "
+            "population loss can lie above this curve, most often under a heavy penalty.",
+        )
+    else:
+        delta = DELTA if delta is None else one_number("delta", delta)
+        complexity = valid_complexity(geometry, norm, weight_norm, delta)
+        indices = _index_count(geometry, labels, indices)
+        found = (
+            _vc_factor(chosen, labels, indices, n, delta, tau, vc_dimension)
+            if factor == "vc"
+            else _calibrated_factor(chosen, labels, indices, n, delta, trials, seed)
+        )
+    rate = best_rate(chosen, train_loss, complexity, n)
+    return Bound(
+        bound=rate.at(found.eps),
+        vacuous=found.eps >= 1,
+        factor=factor,
+        guarantee=found.guarantee,
+        loss=chosen.name,
+        n=n,
+        train_loss=train_loss,
+        norm=norm,
+        weight_norm=weight_norm,
+        complexity=complexity,
+        eps=found.eps,
+        lam=rate.lam,
+        delta=delta,
+        tau=found.tau,
+        vc_dimension=found.vc_dimension,
+        n_needed=found.n_needed,
+        formula=rate.formula,
+        status=FORMULAS[rate.formula].status,
+    )
+
+
+def samples_needed(*, tau: float, vc_dimension: int, delta: float = DELTA, eps: float = 1.0) -> int:
+    """The first n at which the VC factor is below `eps`. From 1 upwards the bounds are vacuous.
+
+    >>> samples_needed(tau=105**0.25, vc_dimension=21)
+    150035
+    """
+    return vapnik.samples_for(
+        one_number("eps", eps, like="observed_share"),
+        one_number("tau", tau),
+        int(one_number("vc_dimension", vc_dimension)),
+        one_number("delta", delta),
+    )
+
+
+def _require_used(factor: str, **options: object) -> None:
+    given = [name for name, value in options.items() if value is not None]
+    if unused := [name for name in given if name not in _FACTORS[factor]]:
+        raise ValueError(f"the {factor} factor does not use {' or '.join(unused)}")
+
+
+def _index_count(geometry: Geometry, labels: Labels | None, indices: int | None) -> int:
+    directions, least = geometry.directions.shape[1], 1 if labels is None else labels.indices
+    count = directions or least if indices is None else whole_number("indices", indices, at_least=1)
+    if directions and count != directions:
+        raise ValueError(f"indices = {count}, but there are {directions} direction(s)")
+    if count < least:
+        raise ValueError(f"the labels need {least} direction(s), and there are {count}")
+    return count
+
+
+def _plug_in_complexity(
+    geometry: Geometry, X: Floats, norm: str, weight_norm: float, seed: int
+) -> float:
+    if norm == "l1":
+        rng = np.random.default_rng(seed)
+        return weight_norm * rademacher_width(geometry.residual_features(X), rng)
+    trace = float(geometry.residual_variances.sum())
+    return value_of("plug_in_complexity", weight_norm=weight_norm, tail_trace=trace)
+
+
+def _assumptions(indices: int, delta: float) -> str:
+    return (
+        f"with probability at least {1 - delta:.12g}, for all predictors at once, if the features "
+        f"are Gaussian with this covariance and the label depends on {indices} direction(s) of them"
+    )
+
+
+def _vc_factor(
+    loss: Loss,
+    labels: Labels | None,
+    indices: int,
+    n: int,
+    delta: float,
+    tau: float | None,
+    vc_dimension: int | None,
+) -> _Factor:
+    least = vapnik.least_tau(loss)
+    known = vapnik.known_tau(loss, labels) if tau is None else one_number("tau", tau)
+    if known is not None and known < least:
+        raise ValueError(
+            f"tau = {known:g} is out of range: no labels give the {loss.name} loss a tau below "
+            f"{least:.8g}"
+        )
+    dimension = (
+        vapnik.vc_dimension_of(loss, indices)
+        if vc_dimension is None
+        else int(one_number("vc_dimension", vc_dimension))
+    )
+    constants = (known or least, dimension, delta)
+    eps, needed = vapnik.vc_eps(n, *constants), vapnik.samples_for(1, *constants)
+    if eps >= 1:
+        caveat = f", even at the least possible tau of {least:.4g}" * (known is None)
+        guarantee = (
+            f"Vacuous: the VC factor says nothing below n = {needed:,}{caveat}. "
+            "The calibrated factor is usable at small n."
+        )
+    elif known is None:
+        raise ValueError(
+            f"the VC factor needs tau, the largest (E f^4)^(1/4)/E f over predictors, for the "
+            f"{loss.name} loss" + "; or give labels" * (loss.name == "square")
+        )
+    else:
+        guarantee = (
+            f"Holds {_assumptions(indices, delta)}, and if tau and the VC dimension are valid."
+        )
+        if tau is None and loss.name == "absolute":
+            guarantee += " That this tau is the worst case was found numerically."
+    return _Factor(eps, guarantee, known, dimension, needed)
+
+
+def _calibrated_factor(
+    loss: Loss,
+    labels: Labels | None,
+    indices: int,
+    n: int,
+    delta: float,
+    trials: int | None,
+    seed: int,
+) -> _Factor:
+    if labels is None:
+        raise ValueError("the calibrated factor needs labels, to simulate the surrogate from")
+    trials = None if trials is None else whole_number("trials", trials, at_least=1)
+    eps = calibration.calibrated_eps(loss, labels, indices, n, delta, trials, seed)
+    if math.isclose(eps, 1):
+        return _Factor(
+            1.0, "Vacuous: at this n some predictor too often fits the surrogate exactly."
+        )
+    guarantee = (
+        f"Calibrated by simulation, with {calibration.CONFIDENCE:.0%} confidence, to hold "
+        f"{_assumptions(indices, delta)}, as {labels}."
+    )
+    if loss.name != "square":
+        guarantee += " Not a guarantee: the worst predictor was sought in a finite set, so eps may be too low."
+    return _Factor(eps, guarantee)

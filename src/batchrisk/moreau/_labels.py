@@ -1,0 +1,68 @@
+"""Label models: how y depends on a few standard normal indices G of the features."""
+
+import inspect
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from scipy.special import expit
+
+from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.inputs import whole_number
+from batchrisk.numerics.moreau.labels import BinaryLabels, Labels, LinearLabels, LinkLabels
+from batchrisk.numerics.moreau.scalars import one_number
+
+
+def linear_labels(*, strength: float, noise_sd: float) -> Labels:
+    """y = strength G + noise_sd N(0, 1)."""
+    strength = one_number("strength", strength, like="aligned")
+    noise_sd = one_number("noise_sd", noise_sd, like="stray")
+    return LinearLabels(f"y = {strength:g} G + {noise_sd:g} N(0, 1)", 1, strength, noise_sd)
+
+
+def logistic_labels(*, strength: float, offset: float = 0.0) -> Labels:
+    """y is +1 with probability sigmoid(strength G + offset), and otherwise -1."""
+    strength = one_number("strength", strength, like="aligned")
+    offset = one_number("offset", offset, like="aligned")
+    description = f"P(y = 1) = sigmoid({strength:g} G {'-' if offset < 0 else '+'} {abs(offset):g})"
+    return BinaryLabels(description, 1, partial(_sigmoid, strength, offset))
+
+
+def binary_labels(probability: Callable[..., Any], *, indices: int = 1) -> Labels:
+    """y is +1 with `probability(g1, ..., gk)`, and otherwise -1. The arguments are arrays."""
+    indices = whole_number("indices", indices, at_least=1)
+    return BinaryLabels(
+        f"P(y = 1) = {_call('probability', probability, indices)}", indices, probability
+    )
+
+
+def link_labels(link: Callable[..., Any], *, indices: int = 1, noise: Any = "normal") -> Labels:
+    """y = `link(g1, ..., gk, noise)`. The arguments are arrays.
+
+    `noise` is "normal" (standard), a frozen `scipy.stats` distribution, or None for a link that
+    takes no noise.
+    """
+    indices = whole_number("indices", indices, at_least=1)
+    normal = isinstance(noise, str) and noise == "normal"
+    if not (noise is None or normal or (hasattr(noise, "ppf") and hasattr(noise, "isf"))):
+        raise ValueError(
+            f"noise must be 'normal', a frozen scipy.stats distribution or None, not {noise!r:.60}"
+        )
+    call = _call("link", link, indices, *["noise"] * (noise is not None))
+    return LinkLabels(f"y = {call}", indices, link, noise)
+
+
+def _sigmoid(strength: float, offset: float, index: Floats) -> Floats:
+    return expit(strength * index + offset)
+
+
+def _call(name: str, function: Callable[..., Any], indices: int, *more: str) -> str:
+    """How the function will be called, once it is clear that it can be."""
+    arguments = [*(f"G{index + 1}" for index in range(indices)), *more]
+    call = f"{name}({', '.join(arguments)})"
+    try:
+        if inspect.isfunction(function) or not callable(function):
+            inspect.signature(function).bind(*arguments)
+    except TypeError:
+        raise ValueError(f"{name} must be callable as {call}") from None
+    return call

@@ -1,0 +1,111 @@
+"""`predict_ridge`."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from batchrisk._display import Table, Tabulated, setting
+from batchrisk._types import Numbers
+from batchrisk.moreau._model import checked_tolerance
+from batchrisk.numerics import inputs
+from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.generated import FORMULAS
+from batchrisk.numerics.moreau import saddle
+from batchrisk.numerics.moreau.expectation import TOLERANCE
+from batchrisk.numerics.moreau.labels import Labels, require_labels
+from batchrisk.numerics.moreau.losses import named_loss
+
+
+@dataclass(frozen=True)
+class RidgePrediction(Tabulated):
+    """The limit of a ridge-penalised fit.
+
+    `aligned` has its coefficients on the label's indices, along the last axis, and `stray` is the
+    norm of the rest. `residual` is the largest relative error left in the equations.
+    """
+
+    train_loss: Numbers
+    test_loss: Numbers
+    squared_norm: Numbers
+    intercept: Numbers
+    aligned: Floats
+    stray: Numbers
+    lam: Numbers
+    residual: Numbers
+    status: str
+    _title: str = field(repr=False)
+
+    def _table(self) -> Table:
+        names = ("train_loss", "test_loss", "squared_norm", "intercept", "aligned", "stray", "lam")
+        rows = [(name.replace("_", " "), getattr(self, name)) for name in names]
+        note = (
+            f"Status: {self.status}. A limit for isotropic Gaussian features, supported by "
+            "simulation and not proved here. The equations hold to "
+            f"{np.max(self.residual, initial=0):.1g}."
+        )
+        return Table(self._title, rows, notes=[note])
+
+
+def predict_ridge(
+    loss: str,
+    labels: Labels,
+    *,
+    gamma: ArrayLike,
+    penalty: ArrayLike,
+    fit_intercept: bool = False,
+    penalize_intercept: bool = False,
+    c: float | None = None,
+    q: float | None = None,
+    tolerance: float = TOLERANCE,
+) -> RidgePrediction:
+    """What minimising mean loss + penalty |w|^2 gives, for gamma n isotropic features as n grows.
+
+    It is an error if the equations are not solved, or the quadrature misses `tolerance`.
+
+    >>> from batchrisk.moreau import linear_labels
+    >>> labels = linear_labels(strength=1, noise_sd=0.5)
+    >>> round(predict_ridge("square", labels, gamma=2, penalty=0.1).test_loss, 6)
+    0.936529
+    """
+    chosen, labels = named_loss(loss, c=c, q=q), require_labels(labels)
+    for name, flag in (
+        ("fit_intercept", fit_intercept),
+        ("penalize_intercept", penalize_intercept),
+    ):
+        if not isinstance(flag, bool | np.bool_):
+            raise ValueError(f"{name} must be True or False, not {flag!r:.60}")
+    if penalize_intercept and not fit_intercept:
+        raise ValueError("penalize_intercept needs fit_intercept")
+    ratios, penalties = (
+        inputs.checked("gamma", gamma),
+        inputs.checked("penalty", penalty, like="lam"),
+    )
+    shape, points = inputs.flatten({"gamma": ratios, "penalty": penalties})
+    found = [
+        saddle.solve(
+            saddle.Problem(chosen, *size, bool(fit_intercept), bool(penalize_intercept)),
+            labels,
+            checked_tolerance(tolerance),
+        )
+        for size in zip(points["gamma"].tolist(), points["penalty"].tolist(), strict=True)
+    ]
+
+    def gathered(values: ArrayLike) -> Numbers:
+        return inputs.restore(np.array(values, dtype=np.float64), shape)
+
+    aligned = np.reshape([s.predictor.aligned for s in found], (-1, labels.indices))
+    stray = np.array([s.predictor.stray for s in found])
+    return RidgePrediction(
+        train_loss=gathered([s.train_loss for s in found]),
+        test_loss=gathered([s.test_loss for s in found]),
+        squared_norm=gathered(np.sum(aligned**2, axis=1) + stray**2),
+        intercept=gathered([s.predictor.intercept for s in found]),
+        aligned=aligned.reshape(*shape, labels.indices),
+        stray=gathered(stray),
+        lam=gathered([s.lam for s in found]),
+        residual=gathered([s.residual for s in found]),
+        status=FORMULAS["saddle_objective"].status,
+        _title=f"Ridge fit of the {chosen.name} loss to {labels}\n"
+        + setting(gamma=gathered(points["gamma"]), penalty=gathered(points["penalty"]), c=c, q=q),
+    )
