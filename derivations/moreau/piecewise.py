@@ -7,6 +7,7 @@ from itertools import combinations, pairwise
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from batchrisk.derivations.parsing import parse
 from batchrisk.theory.moreau.symbols import c, lam, q, y, yhat
 
 # The argument of a spline.
@@ -37,7 +38,6 @@ class Spline:
 
 
 def convex_spline(loss: sp.Expr) -> Spline:
-    loss = _in_our_symbols(loss)
     for argument, inverse, on_margin in (
         (yhat, z, False),
         (yhat - y, y + z, False),
@@ -66,20 +66,14 @@ def sign_of(expr: sp.Expr) -> int:
     )
 
 
-def _in_our_symbols(loss: sp.Expr) -> sp.Expr:
-    """Symbols are matched by name, and decimals are read as the fractions that they spell."""
-    if not isinstance(loss, sp.Expr) or loss.atoms(AppliedUndef) or loss.has(sp.nan, sp.zoo, sp.I):
-        raise ValueError(
-            f"the loss must be a real SymPy expression in yhat and y, not {loss!r:.80}"
-        )
-    ours = {symbol.name: symbol for symbol in (yhat, y, c, q, lam)}
-    loss = loss.xreplace(
-        {symbol: ours.get(symbol.name, symbol) for symbol in loss.free_symbols}
-        | {number: sp.Rational(str(number)) for number in loss.atoms(sp.Float)}
-    )
-    if not loss.has(yhat) or loss.has(lam):
+def read_loss(loss: object) -> sp.Expr:
+    """From text or SymPy. Symbols are matched by name, and decimals are read as fractions."""
+    expr = parse(loss, {symbol.name: symbol for symbol in (yhat, y, c, q, lam)}, others=True)
+    if not isinstance(expr, sp.Expr) or expr.atoms(AppliedUndef) or expr.has(sp.nan, sp.zoo, sp.I):
+        raise ValueError(f"the loss must be a real expression in yhat and y, not {loss!r:.80}")
+    if not expr.has(yhat) or expr.has(lam):
         raise ValueError("the loss must have the symbol yhat in it, and not lam")
-    return loss
+    return expr
 
 
 def _expanded(expr: sp.Basic) -> sp.Basic:

@@ -18,18 +18,18 @@ batch of b rows, and SBMN is xi times BMN. A summary has label $Y$, feature $Z$ 
 signal, and noise $W = Y - Z$."""
 
 _MOREAU_MODEL = r"""For the Moreau envelope results, features are $x \sim N(0, \Sigma)$ in
-$\mathbb{R}^d$, and the label depends on them only through $G = W^{\top} x \in \mathbb{R}^k$, where
-$W^{\top} \Sigma W = I$. The residual covariance is $\Sigma - \Sigma W W^{\top} \Sigma$. A prediction
-$\langle w, x \rangle + b$ is $\langle a, G \rangle + s Z + b$, with Z standard normal and
-independent of the label; $(G, Z)$ and the label make up the surrogate distribution. The envelope of a
-loss $f$ is $f_{\Lambda}(\hat y, y) = \inf_u f(u, y) + \Lambda (u - \hat y)^2$, and the prox is the
-minimising $u$. (arXiv:2210.12082 writes $\lambda$ for $\Lambda$; here $\lambda$ is the ridge penalty.)
-$L$ is the population loss and $L_{\Lambda}$ the population envelope. A bar marks an upper bound that
-holds with probability $1 - \delta$ for all predictors at once, provided that $C$ and $\varepsilon$
-are valid at that $\delta$. The benign overfitting bounds are for the square and squared hinge losses,
-and need $\Sigma$ to map the span of W, in which $w_0$ lies, into itself. The ridge fit has
-$\Sigma = I$, minimises $\hat L + \lambda \|w\|^2$, and is taken as n grows at fixed
-$\gamma = d/n$."""
+$\mathbb{R}^d$, and the label depends on them only through $G = W^{\top} x \in \mathbb{R}^k$,
+where $W^{\top} \Sigma W = I$. The residual covariance is $\Sigma - \Sigma W W^{\top} \Sigma$. A
+prediction $\langle w, x \rangle + b$ is $\langle a, G \rangle + s Z + b$, with Z standard normal
+and independent of the label; $(G, Z)$ and the label make up the surrogate distribution. The
+envelope of a loss $f$ is $f_{\Lambda}(\hat y, y) = \inf_u f(u, y) + \Lambda (u - \hat y)^2$, and
+the prox is the minimising $u$. (arXiv:2210.12082 writes $\lambda$ for $\Lambda$; here $\lambda$
+is the ridge penalty.) $L$ is the population loss and $L_{\Lambda}$ the population envelope. A bar
+marks an upper bound that holds with probability $1 - \delta$ for all predictors at once, provided
+that $C$ and $\varepsilon$ are valid at that $\delta$. The benign overfitting bounds are for the
+square and squared hinge losses, and need $\Sigma$ to map the span of W, in which $w_0$ lies, into
+itself. The ridge fit has $\Sigma = I$, minimises $\hat L + \lambda \|w\|^2$, and is taken as n
+grows at fixed $\gamma = d/n$."""
 
 # By the package that holds a paper's records.
 _MODELS = {"batchrisk.theory.batch": _MODEL, "batchrisk.theory.moreau": _MOREAU_MODEL}

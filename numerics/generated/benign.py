@@ -54,7 +54,7 @@ def _condition_4(n: Floats, delta: Floats, tail_trace: Floats, tail_squares: Flo
 
 
 def moreau_benign_loss_bound(n: Floats, eps: Floats, delta: Floats, tail_trace: Floats, tail_top: Floats, tail_squares: Floats, reference_norm: Floats, reference_loss: Floats) -> Value:
-    """Bound on its population loss, at twice the probability of failure."""
+    """Bound on the least-norm interpolator's loss, at twice the probability of failure."""
     effective_rank = tail_trace / tail_top
     squared_effective_rank = tail_trace**2 / tail_squares
     benign_crowding = (np.sqrt(n) + 2 * np.sqrt(-np.log(delta))) / np.sqrt(squared_effective_rank)

@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from batchrisk.numerics.compiled import Compiled, Floats, Mask, Value, exceeds, matches
+from batchrisk.numerics.compiled import Compiled, Floats, Mask, Value, exceeds
 
 
 def envelope_step(lam: Floats) -> Value:
@@ -42,45 +42,35 @@ def square_prox(lam: Floats, y: Floats, yhat: Floats) -> Value:
     return (y + lam * yhat) / (1 + lam)
 
 
-def squared_hinge_envelope(lam: Floats, y: Floats, yhat: Floats) -> Value:
+def squared_hinge_envelope(lam: Floats, margin: Floats) -> Value:
     """Envelope of the squared hinge loss."""
-    violation = 1 - y * yhat
+    violation = 1 - margin
     return lam * violation**2 / (1 + lam)
 
 
-def _condition_1(lam: Floats, y: Floats, yhat: Floats) -> Mask:
-    """y**2 = 1."""
-    return matches(y**2, 1)
+def _condition_1(lam: Floats, margin: Floats) -> Mask:
+    """1 - margin > 0."""
+    return exceeds(1, margin)
 
 
-def _condition_2(lam: Floats, y: Floats, yhat: Floats) -> Mask:
-    """1 - y*yhat > 0."""
-    return exceeds(1, y * yhat)
+def squared_hinge_prox(lam: Floats, margin: Floats) -> Value:
+    """Margin of the prox of the squared hinge loss."""
+    return (1 + lam * margin) / (1 + lam)
 
 
-def squared_hinge_prox(lam: Floats, y: Floats, yhat: Floats) -> Value:
-    """Prox of the squared hinge loss."""
-    return (y + lam * yhat) / (1 + lam)
-
-
-def squared_hinge_envelope_met(y: Floats, yhat: Floats) -> Value:
+def squared_hinge_envelope_met(margin: Floats) -> Value:
     """Envelope of the squared hinge loss, margin met."""
     return 0
 
 
-def _condition_3(y: Floats, yhat: Floats) -> Mask:
-    """y**2 = 1."""
-    return matches(y**2, 1)
+def _condition_2(margin: Floats) -> Mask:
+    """1 - margin <= 0."""
+    return ~exceeds(1, margin)
 
 
-def _condition_4(y: Floats, yhat: Floats) -> Mask:
-    """1 - y*yhat <= 0."""
-    return ~exceeds(1, y * yhat)
-
-
-def squared_hinge_prox_met(y: Floats, yhat: Floats) -> Value:
-    """Prox of the squared hinge loss, margin met."""
-    return yhat
+def squared_hinge_prox_met(margin: Floats) -> Value:
+    """Margin of the prox of the squared hinge loss, margin met."""
+    return margin
 
 
 def absolute_envelope_inside(lam: Floats, y: Floats, yhat: Floats) -> Value:
@@ -89,11 +79,18 @@ def absolute_envelope_inside(lam: Floats, y: Floats, yhat: Floats) -> Value:
     return lam * residual**2
 
 
-def _condition_5(lam: Floats, y: Floats, yhat: Floats) -> Mask:
-    """Abs(yhat - y) <= 1/(2*lam)."""
+def _condition_3(lam: Floats, y: Floats, yhat: Floats) -> Mask:
+    """yhat - y >= -1/(2*lam)."""
     residual = yhat - y
     envelope_step = 1 / (2 * lam)
-    return ~exceeds(np.abs(residual), envelope_step)
+    return ~exceeds(-envelope_step, residual)
+
+
+def _condition_4(lam: Floats, y: Floats, yhat: Floats) -> Mask:
+    """yhat - y <= 1/(2*lam)."""
+    residual = yhat - y
+    envelope_step = 1 / (2 * lam)
+    return ~exceeds(residual, envelope_step)
 
 
 def absolute_prox_inside(lam: Floats, y: Floats, yhat: Floats) -> Value:
@@ -108,7 +105,7 @@ def absolute_envelope_above(lam: Floats, y: Floats, yhat: Floats) -> Value:
     return residual - envelope_step / 2
 
 
-def _condition_6(lam: Floats, y: Floats, yhat: Floats) -> Mask:
+def _condition_5(lam: Floats, y: Floats, yhat: Floats) -> Mask:
     """yhat - y > 1/(2*lam)."""
     residual = yhat - y
     envelope_step = 1 / (2 * lam)
@@ -128,7 +125,7 @@ def absolute_envelope_below(lam: Floats, y: Floats, yhat: Floats) -> Value:
     return -residual - envelope_step / 2
 
 
-def _condition_7(lam: Floats, y: Floats, yhat: Floats) -> Mask:
+def _condition_6(lam: Floats, y: Floats, yhat: Floats) -> Mask:
     """yhat - y < -1/(2*lam)."""
     residual = yhat - y
     envelope_step = 1 / (2 * lam)
@@ -141,52 +138,52 @@ def absolute_prox_below(lam: Floats, y: Floats, yhat: Floats) -> Value:
     return yhat + envelope_step
 
 
-def hinge_envelope_met(y: Floats, yhat: Floats) -> Value:
+def hinge_envelope_met(margin: Floats) -> Value:
     """Envelope of the hinge loss, margin met."""
     return 0
 
 
-def hinge_prox_met(y: Floats, yhat: Floats) -> Value:
-    """Prox of the hinge loss, margin met."""
-    return yhat
+def hinge_prox_met(margin: Floats) -> Value:
+    """Margin of the prox of the hinge loss, margin met."""
+    return margin
 
 
-def hinge_envelope_inside(lam: Floats, y: Floats, yhat: Floats) -> Value:
+def hinge_envelope_inside(lam: Floats, margin: Floats) -> Value:
     """Envelope of the hinge loss, where it is quadratic."""
-    violation = 1 - y * yhat
+    violation = 1 - margin
     return lam * violation**2
 
 
-def _condition_8(lam: Floats, y: Floats, yhat: Floats) -> Mask:
-    """1 - y*yhat <= 1/(2*lam)."""
-    violation = 1 - y * yhat
+def _condition_7(lam: Floats, margin: Floats) -> Mask:
+    """1 - margin <= 1/(2*lam)."""
+    violation = 1 - margin
     envelope_step = 1 / (2 * lam)
     return ~exceeds(violation, envelope_step)
 
 
-def hinge_prox_inside(lam: Floats, y: Floats, yhat: Floats) -> Value:
-    """Prox of the hinge loss, where it is quadratic."""
-    return y
+def hinge_prox_inside(lam: Floats, margin: Floats) -> Value:
+    """Margin of the prox of the hinge loss, where it is quadratic."""
+    return 1
 
 
-def hinge_envelope_missed(lam: Floats, y: Floats, yhat: Floats) -> Value:
+def hinge_envelope_missed(lam: Floats, margin: Floats) -> Value:
     """Envelope of the hinge loss, margin missed by far."""
-    violation = 1 - y * yhat
+    violation = 1 - margin
     envelope_step = 1 / (2 * lam)
     return violation - envelope_step / 2
 
 
-def _condition_9(lam: Floats, y: Floats, yhat: Floats) -> Mask:
-    """1 - y*yhat > 1/(2*lam)."""
-    violation = 1 - y * yhat
+def _condition_8(lam: Floats, margin: Floats) -> Mask:
+    """1 - margin > 1/(2*lam)."""
+    violation = 1 - margin
     envelope_step = 1 / (2 * lam)
     return exceeds(violation, envelope_step)
 
 
-def hinge_prox_missed(lam: Floats, y: Floats, yhat: Floats) -> Value:
-    """Prox of the hinge loss, margin missed by far."""
+def hinge_prox_missed(lam: Floats, margin: Floats) -> Value:
+    """Margin of the prox of the hinge loss, margin missed by far."""
     envelope_step = 1 / (2 * lam)
-    return yhat + y * envelope_step
+    return margin + envelope_step
 
 
 def huber_envelope_inside(lam: Floats, c: Floats, y: Floats, yhat: Floats) -> Value:
@@ -196,12 +193,20 @@ def huber_envelope_inside(lam: Floats, c: Floats, y: Floats, yhat: Floats) -> Va
     return residual**2 / (2 * (1 + envelope_step))
 
 
-def _condition_10(lam: Floats, c: Floats, y: Floats, yhat: Floats) -> Mask:
-    """Abs(yhat - y) <= c*(1 + 1/(2*lam))."""
+def _condition_9(lam: Floats, c: Floats, y: Floats, yhat: Floats) -> Mask:
+    """yhat - y >= -c*(1 + 1/(2*lam))."""
     residual = yhat - y
     envelope_step = 1 / (2 * lam)
     huber_edge = c * (1 + envelope_step)
-    return ~exceeds(np.abs(residual), huber_edge)
+    return ~exceeds(-huber_edge, residual)
+
+
+def _condition_10(lam: Floats, c: Floats, y: Floats, yhat: Floats) -> Mask:
+    """yhat - y <= c*(1 + 1/(2*lam))."""
+    residual = yhat - y
+    envelope_step = 1 / (2 * lam)
+    huber_edge = c * (1 + envelope_step)
+    return ~exceeds(residual, huber_edge)
 
 
 def huber_prox_inside(lam: Floats, c: Floats, y: Floats, yhat: Floats) -> Value:
@@ -321,16 +326,11 @@ def pinball_prox_below(lam: Floats, q: Floats, y: Floats, yhat: Floats) -> Value
     return yhat + q * envelope_step
 
 
-def logistic_equation(lam: Floats, y: Floats, yhat: Floats, push: Floats) -> Value:
+def logistic_equation(lam: Floats, margin: Floats, push: Floats) -> Value:
     """The logistic prox raises the margin by the root of this function."""
     envelope_step = 1 / (2 * lam)
-    pull = np.exp(-np.logaddexp(0, y * yhat + push))
+    pull = np.exp(-np.logaddexp(0, margin + push))
     return push - envelope_step * pull
-
-
-def _condition_17(lam: Floats, y: Floats, yhat: Floats, push: Floats) -> Mask:
-    """y**2 = 1."""
-    return matches(y**2, 1)
 
 
 FORMULAS = (
@@ -380,33 +380,33 @@ FORMULAS = (
         name="squared_hinge_envelope",
         status="derived",
         source="batchrisk, by minimising in Definition 1 of arXiv:2210.12082",
-        parameters=("lam", "y", "yhat"),
+        parameters=("lam", "margin"),
         function=squared_hinge_envelope,
-        conditions=(("y**2 = 1", _condition_1), ("1 - y*yhat > 0", _condition_2)),
+        conditions=(("1 - margin > 0", _condition_1),),
     ),
     Compiled(
         name="squared_hinge_prox",
         status="derived",
         source="batchrisk, by minimising in Definition 1 of arXiv:2210.12082",
-        parameters=("lam", "y", "yhat"),
+        parameters=("lam", "margin"),
         function=squared_hinge_prox,
-        conditions=(("y**2 = 1", _condition_1), ("1 - y*yhat > 0", _condition_2)),
+        conditions=(("1 - margin > 0", _condition_1),),
     ),
     Compiled(
         name="squared_hinge_envelope_met",
         status="derived",
         source="batchrisk, by minimising in Definition 1 of arXiv:2210.12082",
-        parameters=("y", "yhat"),
+        parameters=("margin",),
         function=squared_hinge_envelope_met,
-        conditions=(("y**2 = 1", _condition_3), ("1 - y*yhat <= 0", _condition_4)),
+        conditions=(("1 - margin <= 0", _condition_2),),
     ),
     Compiled(
         name="squared_hinge_prox_met",
         status="derived",
         source="batchrisk, by minimising in Definition 1 of arXiv:2210.12082",
-        parameters=("y", "yhat"),
+        parameters=("margin",),
         function=squared_hinge_prox_met,
-        conditions=(("y**2 = 1", _condition_3), ("1 - y*yhat <= 0", _condition_4)),
+        conditions=(("1 - margin <= 0", _condition_2),),
     ),
     Compiled(
         name="absolute_envelope_inside",
@@ -414,7 +414,7 @@ FORMULAS = (
         source="batchrisk, by minimising in Definition 1 of arXiv:2210.12082",
         parameters=("lam", "y", "yhat"),
         function=absolute_envelope_inside,
-        conditions=(("Abs(yhat - y) <= 1/(2*lam)", _condition_5),),
+        conditions=(("yhat - y >= -1/(2*lam)", _condition_3), ("yhat - y <= 1/(2*lam)", _condition_4)),
     ),
     Compiled(
         name="absolute_prox_inside",
@@ -422,7 +422,7 @@ FORMULAS = (
         source="batchrisk, by minimising in Definition 1 of arXiv:2210.12082",
         parameters=("lam", "y", "yhat"),
         function=absolute_prox_inside,
-        conditions=(("Abs(yhat - y) <= 1/(2*lam)", _condition_5),),
+        conditions=(("yhat - y >= -1/(2*lam)", _condition_3), ("yhat - y <= 1/(2*lam)", _condition_4)),
     ),
     Compiled(
         name="absolute_envelope_above",
@@ -430,7 +430,7 @@ FORMULAS = (
         source="batchrisk, by minimising in Definition 1 of arXiv:2210.12082",
         parameters=("lam", "y", "yhat"),
         function=absolute_envelope_above,
-        conditions=(("yhat - y > 1/(2*lam)", _condition_6),),
+        conditions=(("yhat - y > 1/(2*lam)", _condition_5),),
     ),
     Compiled(
         name="absolute_prox_above",
@@ -438,7 +438,7 @@ FORMULAS = (
         source="batchrisk, by minimising in Definition 1 of arXiv:2210.12082",
         parameters=("lam", "y", "yhat"),
         function=absolute_prox_above,
-        conditions=(("yhat - y > 1/(2*lam)", _condition_6),),
+        conditions=(("yhat - y > 1/(2*lam)", _condition_5),),
     ),
     Compiled(
         name="absolute_envelope_below",
@@ -446,7 +446,7 @@ FORMULAS = (
         source="batchrisk, by minimising in Definition 1 of arXiv:2210.12082",
         parameters=("lam", "y", "yhat"),
         function=absolute_envelope_below,
-        conditions=(("yhat - y < -1/(2*lam)", _condition_7),),
+        conditions=(("yhat - y < -1/(2*lam)", _condition_6),),
     ),
     Compiled(
         name="absolute_prox_below",
@@ -454,55 +454,55 @@ FORMULAS = (
         source="batchrisk, by minimising in Definition 1 of arXiv:2210.12082",
         parameters=("lam", "y", "yhat"),
         function=absolute_prox_below,
-        conditions=(("yhat - y < -1/(2*lam)", _condition_7),),
+        conditions=(("yhat - y < -1/(2*lam)", _condition_6),),
     ),
     Compiled(
         name="hinge_envelope_met",
         status="derived",
         source="batchrisk, by minimising in Definition 1 of arXiv:2210.12082",
-        parameters=("y", "yhat"),
+        parameters=("margin",),
         function=hinge_envelope_met,
-        conditions=(("y**2 = 1", _condition_3), ("1 - y*yhat <= 0", _condition_4)),
+        conditions=(("1 - margin <= 0", _condition_2),),
     ),
     Compiled(
         name="hinge_prox_met",
         status="derived",
         source="batchrisk, by minimising in Definition 1 of arXiv:2210.12082",
-        parameters=("y", "yhat"),
+        parameters=("margin",),
         function=hinge_prox_met,
-        conditions=(("y**2 = 1", _condition_3), ("1 - y*yhat <= 0", _condition_4)),
+        conditions=(("1 - margin <= 0", _condition_2),),
     ),
     Compiled(
         name="hinge_envelope_inside",
         status="derived",
         source="batchrisk, by minimising in Definition 1 of arXiv:2210.12082",
-        parameters=("lam", "y", "yhat"),
+        parameters=("lam", "margin"),
         function=hinge_envelope_inside,
-        conditions=(("y**2 = 1", _condition_1), ("1 - y*yhat > 0", _condition_2), ("1 - y*yhat <= 1/(2*lam)", _condition_8)),
+        conditions=(("1 - margin > 0", _condition_1), ("1 - margin <= 1/(2*lam)", _condition_7)),
     ),
     Compiled(
         name="hinge_prox_inside",
         status="derived",
         source="batchrisk, by minimising in Definition 1 of arXiv:2210.12082",
-        parameters=("lam", "y", "yhat"),
+        parameters=("lam", "margin"),
         function=hinge_prox_inside,
-        conditions=(("y**2 = 1", _condition_1), ("1 - y*yhat > 0", _condition_2), ("1 - y*yhat <= 1/(2*lam)", _condition_8)),
+        conditions=(("1 - margin > 0", _condition_1), ("1 - margin <= 1/(2*lam)", _condition_7)),
     ),
     Compiled(
         name="hinge_envelope_missed",
         status="derived",
         source="batchrisk, by minimising in Definition 1 of arXiv:2210.12082",
-        parameters=("lam", "y", "yhat"),
+        parameters=("lam", "margin"),
         function=hinge_envelope_missed,
-        conditions=(("y**2 = 1", _condition_1), ("1 - y*yhat > 1/(2*lam)", _condition_9)),
+        conditions=(("1 - margin > 1/(2*lam)", _condition_8),),
     ),
     Compiled(
         name="hinge_prox_missed",
         status="derived",
         source="batchrisk, by minimising in Definition 1 of arXiv:2210.12082",
-        parameters=("lam", "y", "yhat"),
+        parameters=("lam", "margin"),
         function=hinge_prox_missed,
-        conditions=(("y**2 = 1", _condition_1), ("1 - y*yhat > 1/(2*lam)", _condition_9)),
+        conditions=(("1 - margin > 1/(2*lam)", _condition_8),),
     ),
     Compiled(
         name="huber_envelope_inside",
@@ -510,7 +510,7 @@ FORMULAS = (
         source="batchrisk, by minimising in Definition 1 of arXiv:2210.12082",
         parameters=("lam", "c", "y", "yhat"),
         function=huber_envelope_inside,
-        conditions=(("Abs(yhat - y) <= c*(1 + 1/(2*lam))", _condition_10),),
+        conditions=(("yhat - y >= -c*(1 + 1/(2*lam))", _condition_9), ("yhat - y <= c*(1 + 1/(2*lam))", _condition_10)),
     ),
     Compiled(
         name="huber_prox_inside",
@@ -518,7 +518,7 @@ FORMULAS = (
         source="batchrisk, by minimising in Definition 1 of arXiv:2210.12082",
         parameters=("lam", "c", "y", "yhat"),
         function=huber_prox_inside,
-        conditions=(("Abs(yhat - y) <= c*(1 + 1/(2*lam))", _condition_10),),
+        conditions=(("yhat - y >= -c*(1 + 1/(2*lam))", _condition_9), ("yhat - y <= c*(1 + 1/(2*lam))", _condition_10)),
     ),
     Compiled(
         name="huber_envelope_above",
@@ -604,8 +604,7 @@ FORMULAS = (
         name="logistic_equation",
         status="derived",
         source="batchrisk, by minimising in Definition 1 of arXiv:2210.12082",
-        parameters=("lam", "y", "yhat", "push"),
+        parameters=("lam", "margin", "push"),
         function=logistic_equation,
-        conditions=(("y**2 = 1", _condition_17),),
     ),
 )

@@ -24,7 +24,7 @@ def _condition_1(n: Floats, delta: Floats, tau: Floats, vc_dimension: Floats) ->
 
 
 def vc_eps(n: Floats, delta: Floats, tau: Floats, vc_dimension: Floats) -> Value:
-    """That share as the bounds need it; they are vacuous unless it is below 1."""
+    """The VC factor; the bounds are vacuous unless it is below 1."""
     return 8 * tau * np.sqrt((vc_dimension * (np.log(2 * n / vc_dimension) + 1) + np.log(48 / delta)) / n)
 
 

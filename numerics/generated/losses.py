@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from batchrisk.numerics.compiled import Compiled, Floats, Mask, Value, exceeds, matches
+from batchrisk.numerics.compiled import Compiled, Floats, Mask, Value, exceeds
 
 
 def square_loss(y: Floats, yhat: Floats) -> Value:
@@ -14,30 +14,25 @@ def square_loss(y: Floats, yhat: Floats) -> Value:
     return residual**2
 
 
-def squared_hinge_loss(y: Floats, yhat: Floats) -> Value:
+def squared_hinge_loss(margin: Floats) -> Value:
     """Squared hinge loss."""
-    violation = 1 - y * yhat
+    violation = 1 - margin
     return violation**2
 
 
-def _condition_1(y: Floats, yhat: Floats) -> Mask:
-    """y**2 = 1."""
-    return matches(y**2, 1)
+def _condition_1(margin: Floats) -> Mask:
+    """1 - margin > 0."""
+    return exceeds(1, margin)
 
 
-def _condition_2(y: Floats, yhat: Floats) -> Mask:
-    """1 - y*yhat > 0."""
-    return exceeds(1, y * yhat)
-
-
-def squared_hinge_loss_met(y: Floats, yhat: Floats) -> Value:
+def squared_hinge_loss_met(margin: Floats) -> Value:
     """Squared hinge loss, margin met."""
     return 0
 
 
-def _condition_3(y: Floats, yhat: Floats) -> Mask:
-    """1 - y*yhat <= 0."""
-    return ~exceeds(1, y * yhat)
+def _condition_2(margin: Floats) -> Mask:
+    """1 - margin <= 0."""
+    return ~exceeds(1, margin)
 
 
 def absolute_loss(y: Floats, yhat: Floats) -> Value:
@@ -46,13 +41,13 @@ def absolute_loss(y: Floats, yhat: Floats) -> Value:
     return np.abs(residual)
 
 
-def hinge_loss(y: Floats, yhat: Floats) -> Value:
+def hinge_loss(margin: Floats) -> Value:
     """Hinge loss."""
-    violation = 1 - y * yhat
+    violation = 1 - margin
     return violation
 
 
-def hinge_loss_met(y: Floats, yhat: Floats) -> Value:
+def hinge_loss_met(margin: Floats) -> Value:
     """Hinge loss, margin met."""
     return 0
 
@@ -63,7 +58,7 @@ def huber_loss_inside(c: Floats, y: Floats, yhat: Floats) -> Value:
     return residual**2 / 2
 
 
-def _condition_4(c: Floats, y: Floats, yhat: Floats) -> Mask:
+def _condition_3(c: Floats, y: Floats, yhat: Floats) -> Mask:
     """Abs(yhat - y) <= c."""
     residual = yhat - y
     return ~exceeds(np.abs(residual), c)
@@ -75,7 +70,7 @@ def huber_loss_outside(c: Floats, y: Floats, yhat: Floats) -> Value:
     return c * np.abs(residual) - c**2 / 2
 
 
-def _condition_5(c: Floats, y: Floats, yhat: Floats) -> Mask:
+def _condition_4(c: Floats, y: Floats, yhat: Floats) -> Mask:
     """Abs(yhat - y) > c."""
     residual = yhat - y
     return exceeds(np.abs(residual), c)
@@ -87,7 +82,7 @@ def pinball_loss_above(q: Floats, y: Floats, yhat: Floats) -> Value:
     return (1 - q) * residual
 
 
-def _condition_6(q: Floats, y: Floats, yhat: Floats) -> Mask:
+def _condition_5(q: Floats, y: Floats, yhat: Floats) -> Mask:
     """yhat - y > 0."""
     return exceeds(yhat, y)
 
@@ -98,14 +93,14 @@ def pinball_loss_below(q: Floats, y: Floats, yhat: Floats) -> Value:
     return -q * residual
 
 
-def _condition_7(q: Floats, y: Floats, yhat: Floats) -> Mask:
+def _condition_6(q: Floats, y: Floats, yhat: Floats) -> Mask:
     """yhat - y <= 0."""
     return ~exceeds(yhat, y)
 
 
-def logistic_loss(y: Floats, yhat: Floats) -> Value:
+def logistic_loss(margin: Floats) -> Value:
     """Logistic loss."""
-    return np.logaddexp(0, -y * yhat)
+    return np.logaddexp(0, -margin)
 
 
 FORMULAS = (
@@ -120,17 +115,17 @@ FORMULAS = (
         name="squared_hinge_loss",
         status="classical",
         source="A standard loss function",
-        parameters=("y", "yhat"),
+        parameters=("margin",),
         function=squared_hinge_loss,
-        conditions=(("y**2 = 1", _condition_1), ("1 - y*yhat > 0", _condition_2)),
+        conditions=(("1 - margin > 0", _condition_1),),
     ),
     Compiled(
         name="squared_hinge_loss_met",
         status="classical",
         source="A standard loss function",
-        parameters=("y", "yhat"),
+        parameters=("margin",),
         function=squared_hinge_loss_met,
-        conditions=(("y**2 = 1", _condition_1), ("1 - y*yhat <= 0", _condition_3)),
+        conditions=(("1 - margin <= 0", _condition_2),),
     ),
     Compiled(
         name="absolute_loss",
@@ -143,17 +138,17 @@ FORMULAS = (
         name="hinge_loss",
         status="classical",
         source="A standard loss function",
-        parameters=("y", "yhat"),
+        parameters=("margin",),
         function=hinge_loss,
-        conditions=(("y**2 = 1", _condition_1), ("1 - y*yhat > 0", _condition_2)),
+        conditions=(("1 - margin > 0", _condition_1),),
     ),
     Compiled(
         name="hinge_loss_met",
         status="classical",
         source="A standard loss function",
-        parameters=("y", "yhat"),
+        parameters=("margin",),
         function=hinge_loss_met,
-        conditions=(("y**2 = 1", _condition_1), ("1 - y*yhat <= 0", _condition_3)),
+        conditions=(("1 - margin <= 0", _condition_2),),
     ),
     Compiled(
         name="huber_loss_inside",
@@ -161,7 +156,7 @@ FORMULAS = (
         source="A standard loss function",
         parameters=("c", "y", "yhat"),
         function=huber_loss_inside,
-        conditions=(("Abs(yhat - y) <= c", _condition_4),),
+        conditions=(("Abs(yhat - y) <= c", _condition_3),),
     ),
     Compiled(
         name="huber_loss_outside",
@@ -169,7 +164,7 @@ FORMULAS = (
         source="A standard loss function",
         parameters=("c", "y", "yhat"),
         function=huber_loss_outside,
-        conditions=(("Abs(yhat - y) > c", _condition_5),),
+        conditions=(("Abs(yhat - y) > c", _condition_4),),
     ),
     Compiled(
         name="pinball_loss_above",
@@ -177,7 +172,7 @@ FORMULAS = (
         source="A standard loss function",
         parameters=("q", "y", "yhat"),
         function=pinball_loss_above,
-        conditions=(("yhat - y > 0", _condition_6),),
+        conditions=(("yhat - y > 0", _condition_5),),
     ),
     Compiled(
         name="pinball_loss_below",
@@ -185,14 +180,13 @@ FORMULAS = (
         source="A standard loss function",
         parameters=("q", "y", "yhat"),
         function=pinball_loss_below,
-        conditions=(("yhat - y <= 0", _condition_7),),
+        conditions=(("yhat - y <= 0", _condition_6),),
     ),
     Compiled(
         name="logistic_loss",
         status="classical",
         source="A standard loss function",
-        parameters=("y", "yhat"),
+        parameters=("margin",),
         function=logistic_loss,
-        conditions=(("y**2 = 1", _condition_1),),
     ),
 )

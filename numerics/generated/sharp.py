@@ -9,7 +9,7 @@ from batchrisk.numerics.compiled import Compiled, Floats, Mask, Value, exceeds
 
 
 def saddle_objective(gamma: Floats, penalty: Floats, lam: Floats, aligned: Floats, stray: Floats, mean_envelope: Floats) -> Value:
-    """Least over the predictor, greatest over the envelope parameter."""
+    """Saddle objective: least in the predictor, greatest in the envelope parameter."""
     return mean_envelope - gamma * lam * stray**2 + penalty * (aligned**2 + stray**2)
 
 
@@ -19,17 +19,17 @@ def _condition_1(gamma: Floats, penalty: Floats, lam: Floats, aligned: Floats, s
 
 
 def saddle_lam_slope(gamma: Floats, stray: Floats, move_power: Floats) -> Value:
-    """Its slope in the envelope parameter, zero at the fit."""
+    """Slope of the saddle objective in the envelope parameter."""
     return move_power - gamma * stray**2
 
 
 def saddle_aligned_slope(penalty: Floats, lam: Floats, aligned: Floats, move_aligned: Floats) -> Value:
-    """Its slope in the aligned coefficient, zero at the fit."""
+    """Slope of the saddle objective in the aligned coefficient."""
     return 2 * (lam * move_aligned + penalty * aligned)
 
 
 def saddle_stray_slope(gamma: Floats, penalty: Floats, lam: Floats, stray: Floats, move_stray: Floats) -> Value:
-    """Its slope in the rest of the predictor, zero at the fit."""
+    """Slope of the saddle objective in the rest of the predictor."""
     return 2 * (lam * move_stray - (gamma * lam - penalty) * stray)
 
 
@@ -39,7 +39,7 @@ def _condition_2(gamma: Floats, penalty: Floats, lam: Floats, stray: Floats, mov
 
 
 def square_ridge_lam(gamma: Floats, penalty: Floats) -> Value:
-    """Square loss: the envelope parameter."""
+    """Ridge with the square loss: the envelope parameter."""
     gap = 1 - gamma
     linear = gap + penalty
     root = np.sqrt(linear**2 + 4 * gamma * penalty)
@@ -52,7 +52,7 @@ def _condition_3(gamma: Floats, penalty: Floats) -> Mask:
 
 
 def square_ridge_shrinkage(gamma: Floats, penalty: Floats) -> Value:
-    """Square loss: the share of the best coefficients that is kept."""
+    """Ridge with the square loss: share of the best coefficients kept."""
     gap = 1 - gamma
     linear = gap + penalty
     root = np.sqrt(linear**2 + 4 * gamma * penalty)
@@ -62,7 +62,7 @@ def square_ridge_shrinkage(gamma: Floats, penalty: Floats) -> Value:
 
 
 def square_ridge_test_loss(gamma: Floats, penalty: Floats, unexplained: Floats, label_signal: Floats) -> Value:
-    """Square loss: test loss."""
+    """Ridge with the square loss: test loss."""
     gap = 1 - gamma
     linear = gap + penalty
     root = np.sqrt(linear**2 + 4 * gamma * penalty)
@@ -78,7 +78,7 @@ def _condition_4(gamma: Floats, penalty: Floats, unexplained: Floats, label_sign
 
 
 def square_ridge_train_loss(gamma: Floats, penalty: Floats, unexplained: Floats, label_signal: Floats) -> Value:
-    """Square loss: training loss."""
+    """Ridge with the square loss: training loss."""
     gap = 1 - gamma
     linear = gap + penalty
     root = np.sqrt(linear**2 + 4 * gamma * penalty)
@@ -90,7 +90,7 @@ def square_ridge_train_loss(gamma: Floats, penalty: Floats, unexplained: Floats,
 
 
 def square_ridge_stray(gamma: Floats, penalty: Floats, unexplained: Floats, label_signal: Floats) -> Value:
-    """Square loss: norm of the coefficients off the label's directions."""
+    """Ridge with the square loss: norm off the label's directions."""
     gap = 1 - gamma
     linear = gap + penalty
     root = np.sqrt(linear**2 + 4 * gamma * penalty)

@@ -8,7 +8,7 @@ from batchrisk.numerics.points import evaluate, with_values
 
 
 def plug_in_curve(setting: Setting, paths: Paths) -> Floats:
-    """The authors' curve for each trial and penalty: no eps, no confidence term, and no rescaling."""
+    """The authors' curve by trial and penalty: no eps, no confidence term, and no rescaling."""
     points = with_values(
         {"train_loss": paths.train_loss.ravel(), "weight_norm": paths.weight_norm.ravel()},
         tail_trace=setting.variances[setting.tail].sum(),

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from scipy.special import expit
 
-from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.compiled import Floats, Value
 from batchrisk.numerics.montecarlo.features import FEATURE_LAWS
 from batchrisk.numerics.montecarlo.runner import Sampling
 from batchrisk.numerics.moreau import fits
@@ -50,7 +50,11 @@ class Setting:
     def variances(self) -> Floats:
         narrow, wide = (350 / 300, 10) if self.loss == "square" else (1.2, 20)
         position = np.arange(1, 1 + round(self.n * (narrow if self.isotropic else wide)))
-        tail = {"isotropic": 1.0, "junk": _JUNK_SD**2, "non-benign": 1.0 / position**2}
+        tail: dict[str, Value] = {
+            "isotropic": 1.0,
+            "junk": _JUNK_SD**2,
+            "non-benign": 1.0 / position**2,
+        }
         return np.where(position <= self.indices, 1.0, tail[self.covariance])
 
     @property
@@ -118,7 +122,7 @@ def _test_loss(setting: Setting, path: Floats, rng: np.random.Generator) -> Floa
         X, y = _draw(setting, variances, draws, rng)
         yhat = _design(setting, X) @ path
         return np.asarray(fits.loss_values(setting.loss, 0, yhat, y[:, None]).mean(axis=0))
-    # Whatever their law, the other coordinates are centred and independent: they add their variance.
+    # Whatever their law, the other coordinates are centred and independent, so variances add.
     k = setting.indices
     X, y = _draw(setting, variances[:k], draws, rng)
     return np.asarray(

@@ -1,18 +1,20 @@
 """Real penalised fits by SciPy's and scikit-learn's solvers. Nothing here knows the theory."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy import linalg, optimize, special
 
 from batchrisk._extras import needs_extra
-from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.compiled import Floats, Value
 
 # A fit counts as converged when its objective is provably within this share of the least.
 MAX_GAP = 1e-5
 
 _SIGN_VECTORS = 100
-_TIGHT = {"ftol": 0, "gtol": 1e-9, "maxiter": 20_000, "maxfun": 40_000}
+_SMOOTH: Any = {"ftol": 0, "gtol": 1e-6}
+_TIGHT: Any = {"ftol": 0, "gtol": 1e-9, "maxiter": 20_000, "maxfun": 40_000}
 
 
 def loss_values(name: str, shape: float, yhat: Floats, y: Floats) -> Floats:
@@ -51,8 +53,8 @@ def ridge_fit(
         gradient = np.append(slope @ X + 2 * penalty * coef, slope.sum() * fit_intercept)
         return loss_values(name, shape, yhat, y).mean() + penalty * (coef @ coef), gradient
 
-    start, options = np.zeros(X.shape[1] + 1), {"ftol": 0, "gtol": 1e-6}
-    found = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
+    start = np.zeros(X.shape[1] + 1)
+    found = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=_SMOOTH)
     # The gap under strong convexity, which the penalty gives in every direction but one.
     _require_converged(name, found.fun, found.fun - found.jac @ found.jac / (4 * penalty))
     return found.x[:-1], float(found.x[-1])
@@ -60,18 +62,18 @@ def ridge_fit(
 
 def _kinked_fit(name: str, shape: float, X: Floats, y: Floats, penalty: float) -> Floats:
     """Each loss is the greatest of a (y - yhat) over a range of a, so the dual is a box QP."""
-    low, high = {
+    ranges: dict[str, tuple[Value, Value]] = {
         "absolute": (-1.0, 1.0),
         "pinball": (shape - 1, shape),
         "hinge": (np.minimum(y, 0), np.maximum(y, 0)),
-    }[name]
+    }
     to_coef = 1 / (2 * penalty * len(y))
 
     def negative_dual(a: Floats) -> tuple[float, Floats]:
         yhat = X @ (to_coef * (a @ X))
         return float(a @ (yhat / 2 - y)), yhat - y
 
-    box = optimize.Bounds(low, high)
+    box = optimize.Bounds(*ranges[name])
     found = optimize.minimize(
         negative_dual, np.zeros(len(y)), jac=True, method="L-BFGS-B", bounds=box, options=_TIGHT
     )
@@ -113,7 +115,7 @@ def l2_hinge_path(X: Floats, y: Floats, strengths: Floats) -> Floats:
     for strength in strengths:
         # The dual is a non-negative least-squares problem.
         root = linalg.cholesky(gram / strength + np.diag(ones) / 2)
-        dual, _ = optimize.nnls(root, linalg.solve_triangular(root, ones, trans="T"))
+        dual = _nnls(root, linalg.solve_triangular(root, ones, trans="T"))
         coef = dual @ signed / strength
         ridge = strength * (coef @ coef) / 2
         primal = np.sum(np.maximum(1 - signed @ coef, 0) ** 2) + ridge
@@ -130,7 +132,7 @@ def l1_hinge_path(X: Floats, y: Floats, strengths: Floats) -> Floats:
     coefs = []
     for strength in strengths:
         offsets = -normals.sum(axis=0) - np.repeat([strength / 2, 0], [2 * d, n])
-        weights, _ = optimize.nnls(np.vstack([normals, offsets]), target)
+        weights = _nnls(np.vstack([normals, offsets]), target)
         coef = (weights[:d] - weights[d : 2 * d]) / (1 - offsets @ weights)
         violation = np.maximum(1 - signed @ coef, 0)
         dual = 2 * violation * strength / max(strength, 2 * np.abs(violation @ signed).max())
@@ -144,6 +146,13 @@ def rademacher_width(X: Floats, rng: np.random.Generator) -> float:
     """The mean, over random signs, of the largest signed column sum over sqrt(n)."""
     signs = rng.choice([-1.0, 1.0], (_SIGN_VECTORS, len(X)))
     return float(np.abs(signs @ X).max(axis=1).mean() / np.sqrt(len(X)))
+
+
+def _nnls(matrix: Floats, target: Floats) -> Floats:
+    try:
+        return np.asarray(optimize.nnls(matrix, target, maxiter=100 * matrix.shape[1])[0])
+    except RuntimeError as error:
+        raise ValueError(f"the squared hinge fit did not converge: {error}") from None
 
 
 def _require_converged(name: str, primal: float, dual: float) -> None:

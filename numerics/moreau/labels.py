@@ -119,7 +119,7 @@ class LinkLabels(Labels):
         distinct, where = np.unique(normal, return_inverse=True)
         # Each tail from its own side, since a probability near 1 rounds to 1.
         tail = ndtr(-np.abs(distinct))
-        return np.where(distinct < 0, self.noise.ppf(tail), self.noise.isf(tail))[where]
+        return np.take(np.where(distinct < 0, self.noise.ppf(tail), self.noise.isf(tail)), where)
 
 
 def _grids(axes: int) -> Iterator[tuple[int, Floats, Floats, Mask]]:

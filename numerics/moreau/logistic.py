@@ -11,7 +11,8 @@ _MAX_STEPS = 1000
 
 def logistic_push(points: Points) -> Floats:
     """The margin that the prox gains: Newton's method, kept inside the bracket [0, t]."""
-    margin, step = points["y"] * points["yhat"], evaluate("envelope_step", points)
+    points = {name: points[name] for name in ("margin", "lam")}
+    margin, step = points["margin"], evaluate("envelope_step", points)
     # From the sigmoid's inflection Newton's steps are monotone; from zero they can cycle.
     pushes, pending = np.clip(-margin, 0, step), np.arange(len(step))
     low, high = np.zeros_like(step), step

@@ -23,6 +23,11 @@ _SHAPE_PARAMETERS = {"huber": "c", "pinball": "q"}
 _LOGISTIC_BEND = 12
 
 
+def is_formula(loss: object) -> bool:
+    """Whether a user's loss is SymPy or the text of a formula, told without importing SymPy."""
+    return "yhat" in loss if isinstance(loss, str) else hasattr(loss, "free_symbols")
+
+
 def shape_arguments(name: str, **given: object) -> dict[str, object]:
     """Of `c` and `q`, the one that the loss takes, if it is there and the other is not."""
     needed = _SHAPE_PARAMETERS.get(name)
@@ -41,17 +46,24 @@ def require_binary(labels: Floats, loss: str) -> None:
 
 
 def prox_at(name: str, points: Points) -> Floats:
+    points = _with_margin(name, points)
     if name == "logistic":
-        return points["yhat"] + points["y"] * logistic_push(points)
-    return regime_values(_regimes(name, "prox"), points)
+        return points["y"] * (points["margin"] + logistic_push(points))
+    moved = regime_values(_regimes(name, "prox"), points)
+    return points["y"] * moved if name in MARGIN_LOSSES else moved
 
 
 def envelope_at(name: str, points: Points) -> Floats:
+    points = _with_margin(name, points)
     if name == "logistic":
         push = logistic_push(points)
-        moved = points | {"yhat": points["yhat"] + points["y"] * push}
-        return evaluate("logistic_loss", moved) + points["lam"] * push * push
+        at_prox = evaluate("logistic_loss", {"margin": points["margin"] + push})
+        return at_prox + points["lam"] * push * push
     return regime_values(_regimes(name, "envelope"), points)
+
+
+def _with_margin(name: str, points: Points) -> Points:
+    return points | {"margin": points["y"] * points["yhat"]} if name in MARGIN_LOSSES else points
 
 
 @cache
@@ -84,7 +96,8 @@ class Loss:
     def __call__(self, yhat: Floats, y: Floats) -> Floats:
         points = self._points(yhat, y)
         if self.lam is None:
-            return regime_values(_regimes(self.name, "loss"), points).reshape(yhat.shape)
+            regimes = _regimes(self.name, "loss")
+            return regime_values(regimes, _with_margin(self.name, points)).reshape(yhat.shape)
         return envelope_at(self.name, points).reshape(yhat.shape)
 
     def prox(self, yhat: Floats, y: Floats) -> Floats:

@@ -67,4 +67,4 @@ def _half_normal_gauss(count: int) -> tuple[Floats, Floats]:
         beside[degree + 1] = np.linalg.norm(following)
         previous, current = current, following / beside[degree + 1]
     nodes, vectors = eigh_tridiagonal(diagonal, beside[1:-1])
-    return nodes, vectors[0] ** 2 / 2
+    return nodes.astype(np.float64), vectors[0] ** 2 / 2

@@ -62,12 +62,12 @@ with as_written():
     LOSS = Record(
         Quantity(
             "moreau_benign_loss_bound",
-            r"\overline{L}",
+            r"\overline{L}_{\mathrm{MN}}",
             _confidence
             * (reference_norm**2 * tail_trace / n + reference_loss / (1 - crowding))
             / (1 - eps),
         ),
-        "Bound on its population loss, at twice the probability of failure",
+        "Bound on the least-norm interpolator's loss, at twice the probability of failure",
         _SOURCE,
         (tail_trace > 0, tail_top > 0, crowding < 1),
         folded=(crowding, SMALL_RANK.value, LARGE_RANK.value),

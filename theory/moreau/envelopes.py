@@ -1,12 +1,13 @@
 """Moreau envelopes: closed forms and proximal maps.
 
 The envelope of f is the least value over u of f(u, y) + lam (u - yhat)^2, and the prox is that u.
+For a loss of the margin, the records give the margin of the prox: the prox is y times that.
 """
 
 import sympy as sp
 
 from batchrisk.theory.moreau.sources import derived
-from batchrisk.theory.moreau.symbols import BINARY, c, lam, m, push, q, r, y, yhat
+from batchrisk.theory.moreau.symbols import c, lam, m, margin, push, q, r, y, yhat
 from batchrisk.theory.quantity import Quantity, as_written, quantities
 from batchrisk.theory.record import Record
 
@@ -24,10 +25,13 @@ def _regime(
     suffix, where = (f"_{regime}", f", {_REGIMES[regime]}") if regime else ("", "")
     of = f"of the {loss.replace('_', ' ').replace('huber', 'Huber')} loss{where}"
     smoothed = Quantity(f"{loss}_envelope{suffix}", r"f_{\Lambda}", envelope)
-    minimiser = Quantity(f"{loss}_prox{suffix}", r"\mathrm{prox}", prox)
+    on_margin = loss.endswith("hinge")
+    minimiser = Quantity(
+        f"{loss}_prox{suffix}", r"z_{\Lambda}" if on_margin else r"\mathrm{prox}", prox
+    )
     return (
         _record(smoothed, f"Envelope {of}", *conditions),
-        _record(minimiser, f"Prox {of}", *conditions),
+        _record(minimiser, f"{'Margin of the prox' if on_margin else 'Prox'} {of}", *conditions),
     )
 
 
@@ -52,33 +56,33 @@ with as_written():
         Quantity("pinball_upper_edge", r"r_{+}", (1 - q) * t), "Upper kink of the pinball prox"
     )
     _edge, _lower, _upper = HUBER_EDGE.value, PINBALL_LOWER_EDGE.value, PINBALL_UPPER_EDGE.value
-    _zero, _blend = sp.S.Zero, (y + lam * yhat) / (1 + lam)
+    _zero = sp.S.Zero
 
-    SQUARE, SQUARE_PROX = _regime("square", "", lam * r**2 / (1 + lam), _blend)
+    SQUARE, SQUARE_PROX = _regime(
+        "square", "", lam * r**2 / (1 + lam), (y + lam * yhat) / (1 + lam)
+    )
 
     SQUARED_HINGE, SQUARED_HINGE_PROX = _regime(
-        "squared_hinge", "", lam * m**2 / (1 + lam), _blend, BINARY, m > 0
+        "squared_hinge", "", lam * m**2 / (1 + lam), (1 + lam * margin) / (1 + lam), m > 0
     )
     SQUARED_HINGE_MET, SQUARED_HINGE_PROX_MET = _regime(
-        "squared_hinge", "met", _zero, yhat, BINARY, m <= 0
+        "squared_hinge", "met", _zero, margin, m <= 0
     )
 
     ABSOLUTE_INSIDE, ABSOLUTE_PROX_INSIDE = _regime(
-        "absolute", "inside", lam * r**2, y, sp.Abs(r) <= t
+        "absolute", "inside", lam * r**2, y, r >= -t, r <= t
     )
     ABSOLUTE_ABOVE, ABSOLUTE_PROX_ABOVE = _regime("absolute", "above", r - t / 2, yhat - t, r > t)
     ABSOLUTE_BELOW, ABSOLUTE_PROX_BELOW = _regime("absolute", "below", -r - t / 2, yhat + t, r < -t)
 
-    HINGE_MET, HINGE_PROX_MET = _regime("hinge", "met", _zero, yhat, BINARY, m <= 0)
+    HINGE_MET, HINGE_PROX_MET = _regime("hinge", "met", _zero, margin, m <= 0)
     HINGE_INSIDE, HINGE_PROX_INSIDE = _regime(
-        "hinge", "inside", lam * m**2, y, BINARY, m > 0, m <= t
+        "hinge", "inside", lam * m**2, sp.S.One, m > 0, m <= t
     )
-    HINGE_MISSED, HINGE_PROX_MISSED = _regime(
-        "hinge", "missed", m - t / 2, yhat + y * t, BINARY, m > t
-    )
+    HINGE_MISSED, HINGE_PROX_MISSED = _regime("hinge", "missed", m - t / 2, margin + t, m > t)
 
     HUBER_INSIDE, HUBER_PROX_INSIDE = _regime(
-        "huber", "inside", r**2 / (2 * (1 + t)), (yhat + t * y) / (1 + t), sp.Abs(r) <= _edge
+        "huber", "inside", r**2 / (2 * (1 + t)), (yhat + t * y) / (1 + t), r >= -_edge, r <= _edge
     )
     HUBER_ABOVE, HUBER_PROX_ABOVE = _regime(
         "huber", "above", c * r - c**2 * (1 + t) / 2, yhat - c * t, r > _edge
@@ -97,10 +101,9 @@ with as_written():
         "pinball", "below", -q * r - q**2 * t / 2, yhat + q * t, r < _lower
     )
 
-    _odds = 1 + sp.exp(y * yhat + push)
+    _odds = 1 + sp.exp(margin + push)
     _pull = Quantity("pull", "", 1 / _odds, stable=sp.exp(-sp.log(_odds)))
     LOGISTIC_EQUATION = _record(
         Quantity("logistic_equation", "g", push - t * _pull),
         "The logistic prox raises the margin by the root of this function",
-        BINARY,
     )

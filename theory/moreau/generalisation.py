@@ -50,7 +50,7 @@ with as_written():
     )
     VC_EPS = Record(
         Quantity("vc_eps", r"\varepsilon", _vapnik(48)),
-        "That share as the bounds need it; they are vacuous unless it is below 1",
+        "The VC factor; the bounds are vacuous unless it is below 1",
         printed("Corollary 1"),
         (n > vc_dimension,),
     )
@@ -96,7 +96,9 @@ with as_written():
     )
     INTERPOLATOR = Record(
         Quantity(
-            "moreau_interpolator_bound", _ON_LOSS, smoothness * complexity**2 / (2 * n * (1 - eps))
+            "moreau_interpolator_bound",
+            r"\overline{L}_0",
+            smoothness * complexity**2 / (2 * n * (1 - eps)),
         ),
         "The smooth bound at zero training loss",
         _OPTIMISED,

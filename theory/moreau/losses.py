@@ -3,7 +3,7 @@
 import sympy as sp
 
 from batchrisk.theory.moreau.sources import STANDARD_LOSS
-from batchrisk.theory.moreau.symbols import BINARY, c, m, q, r, y, yhat
+from batchrisk.theory.moreau.symbols import c, m, margin, q, r, y, yhat
 from batchrisk.theory.quantity import Quantity, as_written, quantities, unfold
 from batchrisk.theory.record import Record
 
@@ -16,25 +16,25 @@ def _loss(name: str, title: str, value: sp.Expr, *conditions: sp.Rel) -> Record:
 with as_written():
     _zero = sp.S.Zero
     SQUARE = _loss("square_loss", "Square loss", r**2)
-    SQUARED_HINGE = _loss("squared_hinge_loss", "Squared hinge loss", m**2, BINARY, m > 0)
+    SQUARED_HINGE = _loss("squared_hinge_loss", "Squared hinge loss", m**2, m > 0)
     SQUARED_HINGE_MET = _loss(
-        "squared_hinge_loss_met", "Squared hinge loss, margin met", _zero, BINARY, m <= 0
+        "squared_hinge_loss_met", "Squared hinge loss, margin met", _zero, m <= 0
     )
     ABSOLUTE = _loss("absolute_loss", "Absolute loss", sp.Abs(r))
-    HINGE = _loss("hinge_loss", "Hinge loss", m, BINARY, m > 0)
-    HINGE_MET = _loss("hinge_loss_met", "Hinge loss, margin met", _zero, BINARY, m <= 0)
+    HINGE = _loss("hinge_loss", "Hinge loss", m, m > 0)
+    HINGE_MET = _loss("hinge_loss_met", "Hinge loss, margin met", _zero, m <= 0)
     HUBER_INSIDE = _loss("huber_loss_inside", "Huber loss, near zero", r**2 / 2, sp.Abs(r) <= c)
     HUBER_OUTSIDE = _loss(
         "huber_loss_outside", "Huber loss, far from zero", c * sp.Abs(r) - c**2 / 2, sp.Abs(r) > c
     )
     PINBALL_ABOVE = _loss("pinball_loss_above", "Pinball loss, above", (1 - q) * r, r > 0)
     PINBALL_BELOW = _loss("pinball_loss_below", "Pinball loss, below", -q * r, r <= 0)
-    LOGISTIC = _loss("logistic_loss", "Logistic loss", sp.log(1 + sp.exp(-y * yhat)), BINARY)
+    LOGISTIC = _loss("logistic_loss", "Logistic loss", sp.log(1 + sp.exp(-margin)))
 
 
 def whole_loss(name: str) -> sp.Expr:
-    """The regimes of one loss, joined. The condition on the labels is left to the caller."""
+    """The regimes of one loss, joined, in terms of yhat and y."""
     parts = [v for v in globals().values() if isinstance(v, Record)]
     *first, last = (part for part in parts if part.name.startswith(f"{name}_loss"))
     cases = [(part.expr, unfold(part.conditions[-1])) for part in first]
-    return sp.Piecewise(*cases, (last.expr, True))
+    return sp.Piecewise(*cases, (last.expr, True)).xreplace({margin: y * yhat})

@@ -38,11 +38,11 @@ with as_written():
             r"\Phi",
             mean_envelope - gamma * lam * stray**2 + penalty * (aligned**2 + stray**2),
         ),
-        "Least over the predictor, greatest over the envelope parameter",
+        "Saddle objective: least in the predictor, greatest in the envelope parameter",
     )
     LAM_SLOPE = Record(
         Quantity("saddle_lam_slope", r"\partial_{\Lambda} \Phi", move_power - gamma * stray**2),
-        "Its slope in the envelope parameter, zero at the fit",
+        "Slope of the saddle objective in the envelope parameter",
         _SOURCE,
     )
     ALIGNED_SLOPE = Record(
@@ -51,7 +51,7 @@ with as_written():
             r"\partial_{a} \Phi",
             2 * (lam * move_aligned + penalty * aligned),
         ),
-        "Its slope in the aligned coefficient, zero at the fit",
+        "Slope of the saddle objective in the aligned coefficient",
         _SOURCE,
     )
     STRAY_SLOPE = _record(
@@ -60,7 +60,7 @@ with as_written():
             r"\partial_{s} \Phi",
             2 * (lam * move_stray - (gamma * lam - penalty) * stray),
         ),
-        "Its slope in the rest of the predictor, zero at the fit",
+        "Slope of the saddle objective in the rest of the predictor",
     )
 
     _gap = Quantity("gap", "", 1 - gamma)
@@ -74,7 +74,7 @@ with as_written():
             stable=(sp.Abs(_linear) + _linear) / (2 * gamma)
             + 2 * penalty / (sp.Abs(_linear) + _root),
         ),
-        "Square loss: the envelope parameter",
+        "Ridge with the square loss: the envelope parameter",
     )
     _lam = SQUARE_LAM.value
     kept = Quantity("kept", r"\theta", _lam / (1 + _lam))
@@ -82,7 +82,7 @@ with as_written():
     _inflation = Quantity("inflation", "", 1 / (1 - stray_share), stable=gamma * (1 + _lam) / _root)
     SQUARE_SHRINKAGE = _record(
         Quantity("square_ridge_shrinkage", r"a/a_{\star}", kept / (kept + penalty)),
-        "Square loss: the share of the best coefficients that is kept",
+        "Ridge with the square loss: share of the best coefficients kept",
     )
     SQUARE_TEST = _record(
         Quantity(
@@ -90,13 +90,13 @@ with as_written():
             "L",
             (unexplained + (penalty * label_signal / (kept + penalty)) ** 2) * _inflation,
         ),
-        "Square loss: test loss",
+        "Ridge with the square loss: test loss",
     )
     SQUARE_TRAIN = _record(
         Quantity("square_ridge_train_loss", r"\hat{L}", kept**2 * SQUARE_TEST.value),
-        "Square loss: training loss",
+        "Ridge with the square loss: training loss",
     )
     SQUARE_STRAY = _record(
         Quantity("square_ridge_stray", "s", sp.sqrt(stray_share * SQUARE_TEST.value)),
-        "Square loss: norm of the coefficients off the label's directions",
+        "Ridge with the square loss: norm off the label's directions",
     )

@@ -59,7 +59,7 @@ with as_written():
     )
 
     GAUSSIAN_SQUARE_TAU = Record(
-        Quantity("gaussian_square_tau", r"\tau", sp.Integer(105) ** _QUARTER),
+        Quantity("gaussian_square_tau", r"\tau_{\mathcal{N}}", sp.Integer(105) ** _QUARTER),
         "Moment ratio of the square loss, linear labels with Gaussian noise",
         consequence("from Gaussian moments"),
     )

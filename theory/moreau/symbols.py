@@ -11,7 +11,7 @@ def _named(names: str) -> list[sp.Symbol]:
 
 
 gamma, penalty, n = _named("gamma penalty n")
-yhat, y, lam, c, q, push = _named("yhat y lam c q push")
+yhat, y, margin, lam, c, q, push = _named("yhat y margin lam c q push")
 train_loss, complexity, surrogate_error = _named("train_loss complexity surrogate_error")
 eps, delta, tau, vc_dimension = _named("eps delta tau vc_dimension")
 indices, features, lipschitz, smoothness = _named("indices features lipschitz smoothness")
@@ -25,6 +25,4 @@ move_power, move_aligned, move_stray = _named("move_power move_aligned move_stra
 
 with as_written():
     r = Quantity("residual", "r", yhat - y)
-    m = Quantity("violation", "m", 1 - y * yhat)
-
-    BINARY = sp.Eq(y**2, 1)
+    m = Quantity("violation", "m", 1 - margin)

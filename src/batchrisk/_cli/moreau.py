@@ -1,6 +1,7 @@
 """The `moreau` command group."""
 
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from batchrisk._cli.output import show
 _TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-def _needed(name: str, help: str) -> Any:
+def _needed(name: str, help: str) -> Callable[[options.Command], options.Command]:
     return click.option(name, type=float, metavar="NUMBER", required=True, help=help)
 
 
@@ -33,7 +34,8 @@ _label_options = options.together(
 def moreau() -> None:
     """Moreau envelopes, generalisation bounds and predictions of ridge fits.
 
-    A LOSS is square, squared-hinge, absolute, hinge, huber, pinball or logistic.
+    A LOSS is square, squared-hinge, absolute, hinge, huber, pinball or logistic. For `envelope` and
+    `closed-form` it may also be a convex piecewise-quadratic formula, as in "abs(yhat - y)/2".
     """
 
 

@@ -23,6 +23,7 @@ _ALPHAS = {
     ("squared-hinge", "l1"): ((-2, 5), (-4, 5), (-8, 5)),
 }
 _PENALTIES = 15
+_HEADROOM = 3
 # Colours are named after the batch estimators; these are black, blue and vermilion.
 _TRAIN, _TEST, _CURVE = "min-norm", "bmn", "sbmn"
 
@@ -65,9 +66,10 @@ def _panel(title: str, setting: Setting, settings: Settings) -> Panel:
         points("training loss", paths.train_loss, _TRAIN),
     )
     size = f"$n = {setting.n}$, $d = {len(setting.variances)}$, {settings.trials} trials"
-    return Panel(
-        f"{title}\n{size}", "log of the penalty", f"{setting.loss} loss".replace("-", " "), series
-    )
+    loss = f"{setting.loss} loss".replace("-", " ")
+    # Where overfitting is not benign the curve can be a thousand times the loss.
+    top = _HEADROOM * float(paths.test_loss.mean(axis=0).max())
+    return Panel(f"{title}\n{size}", "log of the penalty", loss, series, top=top)
 
 
 def _recipe(what: str, panels: partial[Iterator[Panel]], n: int, trials: int) -> Recipe:
@@ -84,7 +86,7 @@ RECIPES = {
         "Squared hinge, l2 penalty", partial(_by_covariance, "squared-hinge", "l2"), 100, 50
     ),
     "moreau-l1-hinge": _recipe(
-        "Squared hinge, l1 penalty", partial(_by_covariance, "squared-hinge", "l1"), 100, 8
+        "Squared hinge, l1 penalty", partial(_by_covariance, "squared-hinge", "l1"), 100, 6
     ),
     "moreau-ridge-features": _recipe(
         "Misspecified ridge with junk features of eight laws",

@@ -1,6 +1,6 @@
 """Moreau envelopes, the generalisation bounds built on them, and predictions of ridge fits.
 
-After Zhou, Koehler, Sur, Sutherland and Srebro, arXiv:2210.12082. SymPy loads for SymPy losses only.
+After Zhou, Koehler, Sur, Sutherland and Srebro, arXiv:2210.12082. Only formulas load SymPy.
 """
 
 from batchrisk.moreau._benign import BenignOverfitting, benign_overfitting

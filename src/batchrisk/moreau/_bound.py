@@ -117,7 +117,8 @@ def bound(
 
     The rows of X must be independent draws from N(0, covariance), and y must depend on them through
     a few `directions` alone. Only their span counts here. Without them the whole covariance is
-    charged, and `indices` says how many there are (1 by default). `project` takes the norm of Q coef.
+    charged, and `indices` says how many there are (1 by default). With `project`, the norm is that
+    of Q coef.
 
     `factor` is "vc" (a theorem, but vacuous below about 150,000 samples for the square loss),
     "calibrated" (simulated from `labels`) or "plug-in" (no guarantee). `delta`, the probability of
@@ -296,5 +297,8 @@ def _calibrated_factor(
         f"{_assumptions(indices, delta)}, as {labels}."
     )
     if loss.name != "square":
-        guarantee += " Not a guarantee: the worst predictor was sought in a finite set, so eps may be too low."
+        guarantee += (
+            " Not a guarantee: the worst predictor was sought in a finite set, "
+            "so eps may be too low."
+        )
     return _Factor(eps, guarantee)

@@ -30,8 +30,8 @@ def envelope(
     """The least value over u of loss(u, y) + lam (u - yhat)^2.
 
     `loss` is square, squared-hinge, absolute, hinge, huber (with `c`), pinball (with `q`) or
-    logistic; or a convex piecewise-quadratic SymPy expression in yhat and y; or any convex Python
-    function of two numbers, `loss(yhat, y)`.
+    logistic; or a convex piecewise-quadratic formula in yhat and y, as SymPy or text; or any
+    convex Python function of two numbers, `loss(yhat, y)`.
 
     >>> envelope("huber", yhat=3, y=0, lam=0.5, c=1)
     2.0
@@ -82,8 +82,8 @@ class ClosedForm(Tabulated):
 def closed_form(loss: "sympy.Expr | str") -> ClosedForm:
     """Envelope and prox of a convex piecewise-quadratic loss, derived by minimising.
 
-    `loss` is the name of one of ours, or an expression in yhat and y that depends on them through
-    yhat - y or y*yhat, or on yhat alone. Its other symbols need a known sign.
+    `loss` is the name of one of ours, or a formula (SymPy or text) that depends on yhat and y
+    through yhat - y or y*yhat, or on yhat alone. Other symbols need a known sign.
     """
     from batchrisk.moreau import _symbolic
 
@@ -95,7 +95,7 @@ def _evaluate(kind: str, loss: Any, point: dict[str, Any], **shapes: object) -> 
     shape, points = inputs.flatten(
         {name: inputs.checked(name, value) for name, value in (point | given).items()}
     )
-    if hasattr(loss, "free_symbols"):
+    if losses.is_formula(loss):
         from batchrisk.moreau import _symbolic
 
         values = _symbolic.values(kind, loss, points)

@@ -6,12 +6,12 @@ import numpy as np
 import sympy as sp
 
 from batchrisk.derivations.moreau.minimise import Regime, in_predictions, regimes
-from batchrisk.derivations.moreau.piecewise import Spline, convex_spline
+from batchrisk.derivations.moreau.piecewise import Spline, convex_spline, read_loss
 from batchrisk.derivations.render.latex import to_latex
 from batchrisk.derivations.render.layout import arrange
 from batchrisk.derivations.render.text import to_text
 from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.moreau.losses import LOSSES, require_binary
+from batchrisk.numerics.moreau.losses import LOSSES, is_formula, require_binary
 from batchrisk.numerics.names import match_name
 from batchrisk.numerics.points import Points, count, select
 from batchrisk.theory.moreau import losses
@@ -42,10 +42,11 @@ def closed_form_parts(
     return envelope, prox, spline.on_margin, rows, latex
 
 
-def values(kind: str, loss: sp.Expr, points: Points) -> Floats:
+def values(kind: str, loss: sp.Expr | str, points: Points) -> Floats:
     """The closed form's values, each regime evaluated only where it applies."""
-    spline, found = _solved(_expression(loss))
-    needed = {symbol.name for symbol in loss.free_symbols} | {"yhat", "y", "lam"}
+    expr = read_loss(loss)
+    spline, found = _solved(expr)
+    needed = {symbol.name for symbol in expr.free_symbols} | {"yhat", "y", "lam"}
     if missing := sorted(needed - points.keys()):
         raise ValueError(
             f"the loss needs a value for {', '.join(missing)}; only c and q can be passed"
@@ -71,10 +72,8 @@ def values(kind: str, loss: sp.Expr, points: Points) -> Floats:
 
 
 def _expression(loss: sp.Expr | str) -> sp.Expr:
-    if not isinstance(loss, str):
-        if not isinstance(loss, sp.Expr):
-            raise ValueError(f"the loss must be a name or a SymPy expression, not {loss!r:.80}")
-        return loss
+    if is_formula(loss):
+        return read_loss(loss)
     name = match_name("loss", loss, LOSSES)
     if name == "logistic":
         raise ValueError("the logistic envelope has no closed form; `envelope` gives its values")
