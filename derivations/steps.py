@@ -166,7 +166,7 @@ class Working:
         name: str = "",
         where: Iterable[Value] = (),
     ) -> sp.Expr:
-        """`expr` tends to `value` as `variable` tends to `point`, from above ("+") or below ("-")."""
+        """`expr` tends to `value` as `variable` nears `point`, from above ("+") or below ("-")."""
         if side not in ("+", "-"):
             raise ValueError(f"side must be '+' or '-', not {side!r}")
         towards = self._symbol(variable), self._read(point), side
@@ -207,6 +207,9 @@ class Working:
     def _read(self, value: Value) -> sp.Basic:
         return sp.sympify(value, strict=True)
 
+    def _conditions_from(self, values: Iterable[Value]) -> tuple[sp.Rel, ...]:
+        return tuple(values)
+
     def _names(self, name: str) -> tuple[str, str]:
         """The name in plain text, and in LaTeX."""
         return name, name
@@ -233,7 +236,7 @@ class Working:
             (value.name, value.value.notation) if isinstance(value, Record) else self._names(name)
         )
         step = self._adopt(
-            Step(reason, claim, *names, self._conditions, tuple(map(self._read, where)))
+            Step(reason, claim, *names, self._conditions, self._conditions_from(where))
         )
         if step not in self._steps:
             self._steps.append(step)
