@@ -1,8 +1,10 @@
 """A loss as a convex quadratic spline in one argument: the residual, the margin or yhat itself."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cmp_to_key
 from itertools import combinations, pairwise
+from typing import Any
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -68,6 +70,8 @@ def sign_of(expr: sp.Expr) -> int:
 
 def read_loss(loss: object) -> sp.Expr:
     """From text or SymPy. Symbols are matched by name, and decimals are read as fractions."""
+    if isinstance(loss, sp.Lambda):
+        raise ValueError("give the loss as an expression in yhat and y, not as a SymPy Lambda")
     expr = parse(loss, {symbol.name: symbol for symbol in (yhat, y, c, q, lam)}, others=True)
     if not isinstance(expr, sp.Expr) or expr.atoms(AppliedUndef) or expr.has(sp.nan, sp.zoo, sp.I):
         raise ValueError(f"the loss must be a real expression in yhat and y, not {loss!r:.80}")
@@ -95,7 +99,7 @@ def _split(expr: sp.Expr, low: sp.Expr, high: sp.Expr) -> list[Piece]:
     roots = {root for test in _tests(switch) for root in _real_roots(test)}
     inside = [
         root
-        for root in sorted(roots, key=cmp_to_key(lambda a, b: sign_of(a - b)))
+        for root in sorted(roots, key=_ordered_by(sign_of))
         if (low.is_infinite or sign_of(root - low) > 0)
         and (high.is_infinite or sign_of(high - root) > 0)
     ]
@@ -129,11 +133,18 @@ def _at(switch: sp.Expr, point: sp.Expr) -> sp.Expr:
         raise ValueError("the loss must be defined for every yhat")
     if isinstance(switch, sp.Max | sp.Min):
         choose = max if isinstance(switch, sp.Max) else min
-        return choose(switch.args, key=cmp_to_key(lambda a, b: sign(a - b)))
+        return choose(switch.args, key=_ordered_by(sign))
     argument, *rest = switch.args
     if isinstance(switch, sp.Abs):
         return sign(argument) * argument
     return switch.func(sign(argument), *rest)
+
+
+def _ordered_by(sign: Callable[[sp.Expr], int]) -> Callable[[sp.Expr], Any]:
+    def compare(first: sp.Expr, second: sp.Expr) -> int:
+        return sign(first - second)
+
+    return cmp_to_key(compare)
 
 
 def _between(low: sp.Expr, high: sp.Expr) -> sp.Expr:

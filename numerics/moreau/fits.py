@@ -56,7 +56,7 @@ def ridge_fit(
     start = np.zeros(X.shape[1] + 1)
     found = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=_SMOOTH)
     # The gap under strong convexity, which the penalty gives in every direction but one.
-    _require_converged(name, found.fun, found.fun - found.jac @ found.jac / (4 * penalty))
+    _require_converged(name, found.fun, found.fun - float(found.jac @ found.jac) / (4 * penalty))
     return found.x[:-1], float(found.x[-1])
 
 

@@ -50,12 +50,12 @@ class Geometry:
     @cached_property
     def residual_variances(self) -> Floats:
         diagonal = self.covariance if self.covariance.ndim == 1 else np.diag(self.covariance)
-        return np.maximum(diagonal - np.sum(self.loadings**2, axis=1), 0)
+        return np.asarray(np.maximum(diagonal - np.sum(self.loadings**2, axis=1), 0))
 
     @cached_property
     def residual_spectrum(self) -> Floats:
         if self.covariance.ndim == 2:
-            return np.maximum(np.linalg.eigvalsh(self.residual_covariance()), 0)
+            return np.asarray(np.maximum(np.linalg.eigvalsh(self.residual_covariance()), 0))
         # Coordinates that no direction touches keep their variance, so few need a decomposition.
         touched = np.any(self.directions, axis=1)
         block = Geometry(np.diag(self.covariance[touched]), self.directions[touched])

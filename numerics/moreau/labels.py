@@ -81,7 +81,7 @@ class BinaryLabels(Labels):
         return np.where(rng.random(len(G)) < self._chance(G), 1.0, -1.0)
 
     def _rules(self) -> Iterator[Nodes]:
-        for level, G, weights, outer in _grids(self.indices):
+        for level, G, weights, outer in _grids(self.indices, self._chance):
             chance = self._chance(G)
             both = np.concatenate([weights * chance, weights * (1 - chance)])
             y = np.repeat([1.0, -1.0], len(G))
@@ -105,9 +105,11 @@ class LinkLabels(Labels):
         return self._labels(G, rng.standard_normal(len(G)))
 
     def _rules(self) -> Iterator[Nodes]:
-        for level, grid, weights, outer in _grids(self.indices + (self.noise is not None)):
-            G = grid[:, : self.indices]
-            yield Nodes(G, self._labels(G, grid[:, -1]), weights, outer, level)
+        def on(grid: Floats) -> Floats:
+            return self._labels(grid, grid[:, -1])
+
+        for level, grid, weights, outer in _grids(self.indices + (self.noise is not None), on):
+            yield Nodes(grid[:, : self.indices], on(grid), weights, outer, level)
 
     def _labels(self, G: Floats, normal: Floats) -> Floats:
         noise = [] if self.noise is None else [self._noise_from(normal)]
@@ -122,14 +124,16 @@ class LinkLabels(Labels):
         return np.take(np.where(distinct < 0, self.noise.ppf(tail), self.noise.isf(tail)), where)
 
 
-def _grids(axes: int) -> Iterator[tuple[int, Floats, Floats, Mask]]:
+def _grids(
+    axes: int, function: Callable[[Floats], Floats]
+) -> Iterator[tuple[int, Floats, Floats, Mask]]:
     if axes > rules.MOST_AXES:
         raise ValueError(
             f"these labels need an integral over {axes} indices and noises, "
             f"and quadrature reaches {rules.MOST_AXES}"
         )
     for level in rules.levels(axes):
-        grid, weights = rules.normal_grid(axes, level)
+        grid, weights = rules.normal_grid(axes, level, function)
         yield level, grid, weights, np.abs(grid).max(axis=1) > rules.REACH - 1
 
 

@@ -21,6 +21,8 @@ SELF_SIMILAR = ("square", "squared-hinge")
 _SHAPE_PARAMETERS = {"huber": "c", "pinball": "q"}
 # This far from its bend, the logistic loss is straight to five digits.
 _LOGISTIC_BEND = 12
+# Here every margin loss is below 1e-260. Beyond, underflow would bring on slow wide arithmetic.
+_SURE_MARGIN = 600
 
 
 def is_formula(loss: object) -> bool:
@@ -96,8 +98,10 @@ class Loss:
     def __call__(self, yhat: Floats, y: Floats) -> Floats:
         points = self._points(yhat, y)
         if self.lam is None:
-            regimes = _regimes(self.name, "loss")
-            return regime_values(regimes, _with_margin(self.name, points)).reshape(yhat.shape)
+            points = _with_margin(self.name, points)
+            if self.on_margin:
+                points["margin"] = np.minimum(points["margin"], _SURE_MARGIN)
+            return regime_values(_regimes(self.name, "loss"), points).reshape(yhat.shape)
         return envelope_at(self.name, points).reshape(yhat.shape)
 
     def prox(self, yhat: Floats, y: Floats) -> Floats:
@@ -106,7 +110,7 @@ class Loss:
     def kinks(self, y: Floats) -> Floats:
         """For each label, the predictions at which the formula changes, or bends sharply."""
         offsets, labels = np.array(self._offsets()), y[:, None]
-        return labels * (1 - offsets) if self.on_margin else labels + offsets
+        return np.asarray(labels * (1 - offsets) if self.on_margin else labels + offsets)
 
     def _offsets(self) -> list[float]:
         """The kinks as residuals, or as violations of the margin."""

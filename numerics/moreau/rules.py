@@ -1,5 +1,6 @@
 """Quadrature rules for standard normal variables, in levels of rising resolution."""
 
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -19,6 +20,9 @@ _LEVELS = {
     5: (4, 5, 6),
 }
 _PANEL_NODES = 8
+_JUMP_CELLS, _JUMP_HALVINGS, _MOST_JUMPS = 1001, 36, 40
+# Where the other axis is held in the search for jumps: anywhere that is special to no link.
+_OFF_AXIS = 0.37
 MOST_AXES = max(_LEVELS)
 
 
@@ -26,13 +30,24 @@ def levels(axes: int) -> range:
     return range(len(_LEVELS[axes]))
 
 
-def normal_grid(axes: int, level: int) -> tuple[Floats, Floats]:
-    """Nodes (one a row) and weights. Each axis is cut at zero, where links tend to have kinks."""
-    half_axis = _panels if axes <= 2 else _half_normal_gauss
-    half, half_weights = half_axis(_LEVELS[axes][level])
-    nodes, weights = np.concatenate([-half, half]), np.tile(half_weights, 2)
-    index = np.indices([len(nodes)] * axes).reshape(axes, -1).T
-    return nodes[index], weights[index].prod(axis=1)
+def normal_grid(
+    axes: int, level: int, function: Callable[[Floats], Floats]
+) -> tuple[Floats, Floats]:
+    """Nodes (one a row) and weights for integrating `function` of such rows.
+
+    Each axis is cut at zero, where links tend to have kinks. With few axes, each is also cut where
+    the function jumps along it.
+    """
+    count = _LEVELS[axes][level]
+    if axes <= 2:
+        along = [_panels(count, _jumps(function, axes, axis)) for axis in range(axes)]
+    else:
+        half, weights = _half_normal_gauss(count)
+        along = [(np.concatenate([-half, half]), np.tile(weights, 2))] * axes
+    nodes, shares = (
+        np.stack(np.meshgrid(*part), -1).reshape(-1, axes) for part in zip(*along, strict=True)
+    )
+    return nodes, shares.prod(axis=1)
 
 
 def normal_pieces(edges: Floats, order: int) -> tuple[Floats, Floats]:
@@ -49,10 +64,30 @@ def _legendre(order: int) -> tuple[Floats, Floats]:
     return np.polynomial.legendre.leggauss(order)
 
 
-def _panels(count: int) -> tuple[Floats, Floats]:
+def _panels(count: int, jumps: Floats) -> tuple[Floats, Floats]:
     even = np.linspace(0, REACH, count + 1)
-    # Without the narrow panels, every level would take a jump near zero for a jump at zero.
-    return normal_pieces(np.insert(even, 1, even[1] / np.array([256, 16])), _PANEL_NODES)
+    # Without the narrow panels, every level would take a steep rise near zero for a jump at zero.
+    half = np.append(even, even[1] / np.array([256, 16]))
+    return normal_pieces(np.unique(np.concatenate([-half, half, jumps])), _PANEL_NODES)
+
+
+def _jumps(function: Callable[[Floats], Floats], axes: int, axis: int) -> Floats:
+    """Halve each cell of a grid towards its larger change: only a jump keeps its size."""
+
+    def along(points: Floats) -> Floats:
+        return function(np.where(np.arange(axes) == axis, points[:, None], _OFF_AXIS))
+
+    grid = np.linspace(-REACH, REACH, _JUMP_CELLS + 1)
+    low, high = grid[:-1], grid[1:]
+    first_change = np.abs(along(high) - along(low))
+    for _ in range(_JUMP_HALVINGS):
+        middle = (low + high) / 2
+        value = along(middle)
+        left = np.abs(value - along(low)) >= np.abs(along(high) - value)
+        low, high = np.where(left, low, middle), np.where(left, middle, high)
+    change = np.abs(along(high) - along(low))
+    found = high[change > np.maximum(first_change / 100, 1e-12 * np.abs(along(high)))]
+    return found[np.argsort(np.abs(found))[:_MOST_JUMPS]]
 
 
 @cache

@@ -107,7 +107,8 @@ def _require_solved(problem: Problem, residual: float) -> None:
         raise ValueError(
             f"the equations of the {problem.loss.name} loss did not converge at gamma = "
             f"{problem.gamma:g}, penalty = {problem.penalty:g}: their residual is {residual:.2g}, "
-            f"and {MAX_RESIDUAL:g} is allowed. Try a less extreme penalty or gamma"
+            f"and {MAX_RESIDUAL:g} is allowed. Extreme parameters cause this, and so do labels "
+            "that the fit recovers exactly"
         )
 
 

@@ -211,6 +211,7 @@ def test_a_closed_form_keeps_a_users_symbols_and_compiles(pdflatex):
         ("__import__('os').getpid() + yhat", {}, "not allowed"),
         (lambda u, label: min(1, abs(u - label)), {}, "not convex"),
         (lambda u, label: -5 * u**2, {}, "no minimum"),
+        (lambda u: u, {}, r"callable as loss\(yhat, y\)"),
         (lambda u, label: np.nan, {}, "finite number"),
     ],
 )

@@ -95,12 +95,24 @@ def test_the_papers_misspecified_labels():
     assert best == pytest.approx(0.5 + (1 + math.exp(-2)) / 2, rel=1e-8)
 
 
-def test_a_jump_is_refused_or_within_the_tolerance_asked_for():
-    model = isotropic(moreau.link_labels(lambda g: g > 0.3, noise=None))
+@pytest.mark.parametrize("edge", [0.3, 0.001, -2.5])
+def test_a_jump_along_an_axis_is_found(edge):
+    chance = stats.norm.sf(edge)
+    for labels, expected in (
+        (moreau.link_labels(lambda g: g > edge, noise=None), chance),
+        (moreau.link_labels(lambda g, e: (g > edge) + e), chance + 1),
+        (moreau.link_labels(lambda g, e: g + e, noise=stats.bernoulli(chance)), chance + 1),
+    ):
+        found = isotropic(labels).population_loss("square", coef=[0, 0])
+        assert found == pytest.approx(expected, rel=1e-8)
+
+
+def test_an_oblique_jump_is_refused_or_within_the_tolerance_asked_for():
+    model = isotropic(moreau.link_labels(lambda g, e: g + 0.75 * e > 0.3))
     with pytest.raises(ValueError, match="quadrature did not converge"):
         model.population_loss("square", coef=[0, 0], tolerance=1e-7)
     found = model.population_loss("square", coef=[0, 0], tolerance=1e-2)
-    assert found == pytest.approx(stats.norm.sf(0.3), rel=1e-2)
+    assert found == pytest.approx(stats.norm.sf(0.3 / 1.25), rel=1e-2)
 
 
 @pytest.mark.parametrize(

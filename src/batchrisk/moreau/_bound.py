@@ -151,7 +151,7 @@ def bound(
         found = _Factor(
             0.0,
             "Not a guarantee: the sampling error and the confidence term are left out, and the "
-            "population loss can lie above this curve, most often under a heavy penalty.",
+            "population loss can lie above this curve.",
         )
     else:
         delta = DELTA if delta is None else one_number("delta", delta)

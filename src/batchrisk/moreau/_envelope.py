@@ -11,6 +11,7 @@ from batchrisk._types import Argument, Numbers
 from batchrisk.numerics import inputs
 from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.moreau import convex, losses
+from batchrisk.numerics.moreau.functions import require_callable
 from batchrisk.numerics.names import match_name
 from batchrisk.numerics.points import Points, describe
 
@@ -100,6 +101,7 @@ def _evaluate(kind: str, loss: Any, point: dict[str, Any], **shapes: object) -> 
 
         values = _symbolic.values(kind, loss, points)
     elif callable(loss):
+        require_callable("loss", loss, "yhat", "y")
         losses.shape_arguments("given", **shapes)
         values = _of_function(kind, loss, points)
     else:

@@ -1,6 +1,5 @@
 """Label models: how y depends on a few standard normal indices G of the features."""
 
-import inspect
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,6 +8,7 @@ from scipy.special import expit
 
 from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.inputs import whole_number
+from batchrisk.numerics.moreau.functions import require_callable
 from batchrisk.numerics.moreau.labels import BinaryLabels, Labels, LinearLabels, LinkLabels
 from batchrisk.numerics.moreau.scalars import one_number
 
@@ -59,10 +59,4 @@ def _sigmoid(strength: float, offset: float, index: Floats) -> Floats:
 def _call(name: str, function: Callable[..., Any], indices: int, *more: str) -> str:
     """How the function will be called, once it is clear that it can be."""
     arguments = [*(f"G{index + 1}" for index in range(indices)), *more]
-    call = f"{name}({', '.join(arguments)})"
-    try:
-        if inspect.isfunction(function) or not callable(function):
-            inspect.signature(function).bind(*arguments)
-    except TypeError:
-        raise ValueError(f"{name} must be callable as {call}") from None
-    return call
+    return require_callable(name, function, *arguments)
