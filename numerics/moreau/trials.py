@@ -27,6 +27,11 @@ class RidgeCase:
     fit_intercept: bool = False
 
 
+def features_of(case: RidgeCase, n: int) -> int:
+    """gamma counts the features that the label ignores."""
+    return 1 + round(case.gamma * n)
+
+
 def ridge_trials(case: RidgeCase, n: int, seed: int, trials: range) -> Floats:
     """The QUANTITIES, indexed by quantity and trial."""
     return np.transpose([_trial(case, n, seed, trial) for trial in trials])
@@ -34,7 +39,7 @@ def ridge_trials(case: RidgeCase, n: int, seed: int, trials: range) -> Floats:
 
 def _trial(case: RidgeCase, n: int, seed: int, trial: int) -> list[float]:
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(n, trial)))
-    X = rng.standard_normal((n, 1 + round(case.gamma * n)))
+    X = rng.standard_normal((n, features_of(case, n)))
     y = _labels(case, X[:, 0], rng)
     coef, intercept = fits.ridge_fit(case.loss, case.shape, X, y, case.penalty, case.fit_intercept)
     # The other coordinates of a fresh point add up to one normal variable.

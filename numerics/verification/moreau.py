@@ -5,15 +5,18 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import bdtr, expit
 
 from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.montecarlo.runner import Sampling
 from batchrisk.numerics.moreau import convex, fits, saddle
+from batchrisk.numerics.moreau.calibration import calibrated_eps
+from batchrisk.numerics.moreau.complexity import best_rate, valid_complexity
 from batchrisk.numerics.moreau.expectation import TOLERANCE
+from batchrisk.numerics.moreau.geometry import Geometry
 from batchrisk.numerics.moreau.labels import BinaryLabels, Labels, LinearLabels
 from batchrisk.numerics.moreau.losses import Loss
-from batchrisk.numerics.moreau.trials import QUANTITIES, RidgeCase, ridge_trials
+from batchrisk.numerics.moreau.trials import QUANTITIES, RidgeCase, features_of, ridge_trials
 from batchrisk.numerics.verification.layer import Layer
 from batchrisk.numerics.verification.measure import SIZE_RATIO, Measurement, critical_value, judge
 
@@ -33,6 +36,7 @@ CASES = (
 )
 
 _SMALL_N, _TRIALS = 80, 150
+_DELTA = 0.05
 _ENVELOPE_POINTS = 12
 # The search stops at the rounding of values near 1.
 _ENVELOPE_ERROR = 1e-12
@@ -41,13 +45,13 @@ _ENVELOPE_ERROR = 1e-12
 def moreau_layer(how: Sampling) -> Layer:
     envelopes = [envelope_check(case, how.seed) for case in CASES]
     return Layer(
-        "Moreau envelopes against brute force, and ridge predictions against SciPy's fits",
+        "Moreau envelopes against brute force; predictions and bounds against SciPy's fits",
         ("loss", "quantity", "claim", "measured", "stderr", "sees"),
-        [*envelopes, *prediction_checks(CASES, how)],
+        [*envelopes, *prediction_checks(CASES, how), coverage_check(how.seed)],
         f"An envelope shows the worst of {_ENVELOPE_POINTS} points. Fits at n = {_SMALL_N} and "
         f"{SIZE_RATIO * _SMALL_N} are extrapolated to the limit. `sees` is the smallest error that "
         "would be caught 99 times in 100. Right predictions fail a run about once in "
-        f"{1 / FALSE_ALARM:.0f} or less.",
+        f"{1 / FALSE_ALARM:.0f} or less. Coverage is the share of fits under the calibrated bound.",
     )
 
 
@@ -101,16 +105,38 @@ def prediction_checks(cases: Sequence[RidgeCase], how: Sampling) -> Iterator[dic
             }
 
 
+def coverage_check(seed: int) -> dict[str, object]:
+    """Under a heavy penalty, where the bound has the least to spare."""
+    case, n, loss = _linear("square", penalty=30), SIZE_RATIO * _SMALL_N, Loss("square")
+    features = features_of(case, n)
+    geometry = Geometry(np.ones(features), np.eye(features, 1))
+    eps = calibrated_eps(loss, _labels(case), 1, n, _DELTA, None, seed)
+    covered = 0
+    for train, test, squared_norm in ridge_trials(case, n, seed, range(_TRIALS)).T.tolist():
+        complexity = valid_complexity(geometry, "l2", math.sqrt(squared_norm), _DELTA)
+        covered += test <= best_rate(loss, train, complexity, n).at(eps) < math.inf
+    return {
+        "loss": case.loss,
+        "quantity": "coverage",
+        "claim": f">= {1 - _DELTA:g}",
+        "measured": round(covered / _TRIALS, 4),
+        "stderr": None,
+        "sees": None,
+        "at": {"n": n, "gamma": case.gamma, "penalty": case.penalty, "trials": _TRIALS},
+        "ok": bool(bdtr(covered, _TRIALS, 1 - _DELTA) > FALSE_ALARM),
+    }
+
+
+def _labels(case: RidgeCase) -> Labels:
+    if (offset := case.offset) is None:
+        return LinearLabels("linear", 1, case.strength, case.noise_sd)
+    return BinaryLabels("logistic", 1, lambda index: expit(case.strength * index + offset))
+
+
 def predicted(case: RidgeCase) -> tuple[float, float, float]:
-    offset = case.offset
-    labels: Labels = (
-        LinearLabels("linear", 1, case.strength, case.noise_sd)
-        if offset is None
-        else BinaryLabels("logistic", 1, lambda index: expit(case.strength * index + offset))
-    )
     loss = Loss(case.loss, case.shape)
     problem = saddle.Problem(loss, case.gamma, case.penalty, case.fit_intercept, False)
-    found = saddle.solve(problem, labels, TOLERANCE)
+    found = saddle.solve(problem, _labels(case), TOLERANCE)
     norm = math.hypot(found.predictor.stray, *found.predictor.aligned)
     return found.train_loss, found.test_loss, norm**2
 

@@ -146,10 +146,16 @@ def test_verify_rejects_a_wrong_envelope(monkeypatch):
     assert not any(verification.envelope_check(case, 0)["ok"] for case in verification.CASES)
 
 
+def test_verify_rejects_a_bound_without_its_factor(monkeypatch):
+    assert verification.coverage_check(0)["ok"]
+    monkeypatch.setattr(verification, "calibrated_eps", lambda *_: 0.0)
+    assert not verification.coverage_check(0)["ok"]
+
+
 @pytest.mark.slow
 def test_the_whole_layer_passes():
     checks = verification.moreau_layer(sampling(1, jobs=-1)).checks
-    assert len(checks) == 28
+    assert len(checks) == 29
     assert [check for check in checks if not check["ok"]] == []
 
 
