@@ -14,7 +14,7 @@ MAX_GAP = 1e-5
 
 _SIGN_VECTORS = 100
 _SMOOTH: Any = {"ftol": 0, "gtol": 1e-6}
-_TIGHT: Any = {"ftol": 0, "gtol": 1e-9, "maxiter": 20_000, "maxfun": 40_000}
+_TIGHT: Any = {"ftol": 0, "gtol": 1e-6, "maxiter": 20_000, "maxfun": 40_000}
 
 
 def loss_values(name: str, shape: float, yhat: Floats, y: Floats) -> Floats:
