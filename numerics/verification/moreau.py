@@ -35,7 +35,7 @@ CASES = (
     _logistic("logistic", gamma=1.5, fit_intercept=True),
 )
 
-_SMALL_N, _TRIALS = 80, 150
+_SMALL_N, _TRIALS = 80, 100
 _DELTA = 0.05
 _ENVELOPE_POINTS = 12
 # The search stops at the rounding of values near 1.

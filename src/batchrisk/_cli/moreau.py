@@ -98,7 +98,7 @@ def bound(loss: str, as_json: bool, **given: Any) -> None:
 
 
 @moreau.command("samples-needed")
-@_needed("--tau", "Moment ratio of the loss: 3.20109 for square loss and Gaussian noise.")
+@_needed("--tau", "Moment ratio of the loss: 3.2010859 for square loss, Gaussian noise.")
 @click.option("--vc-dimension", type=int, required=True, help="21 for that loss, one direction.")
 @click.option("--delta", default=0.05, show_default=True, help="Probability of failure.")
 @click.option("--eps", default=1.0, show_default=True, help="The factor to get below.")
