@@ -16,6 +16,7 @@ from batchrisk.theory.batch import (
     summaries,
     variants,
 )
+from batchrisk.theory.moreau.topics import MODULES as _MOREAU
 from batchrisk.theory.record import Record
 
 
@@ -46,5 +47,5 @@ _BATCH = (
     finite,
     correlated,
 )
-TOPICS = tuple(map(_topic, _BATCH))
+TOPICS = tuple(map(_topic, (*_BATCH, *_MOREAU)))
 RECORDS = {record.name: record for topic in TOPICS for record in topic.records}

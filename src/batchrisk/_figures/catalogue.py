@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from batchrisk._figures import against_averaging, best_size, ours, risk_curves
+from batchrisk._figures import against_averaging, best_size, moreau, ours, risk_curves
 from batchrisk._figures.recipe import Recipe
 
 _SMALL = {"n": 200, "trials": 60}
@@ -88,4 +88,5 @@ RECIPES = {
         ours.batch_size,
         {"gamma": 1.5, "xi": 0.8, "n": 480, "trials": 200},
     ),
+    **moreau.RECIPES,
 }
