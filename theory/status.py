@@ -5,10 +5,11 @@ from typing import Literal
 Status = Literal["published", "classical", "derived", "approximate"]
 
 MEANINGS: dict[Status, str] = {
-    "published": "The paper's result, reconstructed by following its proof. "
+    "published": "The cited paper's result, reconstructed from its proof or its extracted text. "
     "It has not been compared with the printed formula.",
-    "classical": "Known before the paper.",
-    "derived": "Goes beyond the paper. Tested by simulation, but not a refereed proof.",
+    "classical": "Known before the papers.",
+    "derived": "Goes beyond what we have of the papers. Checked by machine or by simulation, "
+    "but not a refereed proof.",
     "approximate": "A formula with a measured error.",
 }
 

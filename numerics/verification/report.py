@@ -11,6 +11,7 @@ from batchrisk.numerics.verification import simulation
 from batchrisk.numerics.verification.accuracy import CONDITION_MULTIPLE, TOLERANCE, check_accuracy
 from batchrisk.numerics.verification.cases import CASES
 from batchrisk.numerics.verification.layer import Layer
+from batchrisk.numerics.verification.moreau import moreau_layer
 from batchrisk.numerics.verification.paper_claims import CLAIMS
 from batchrisk.theory.catalogue import TOPICS
 
@@ -126,4 +127,5 @@ LAYERS: dict[str, Callable[[Sampling], Layer]] = {
     "derivations": derivation_layer,
     "claims": claims_layer,
     "simulation": simulation_layer,
+    "moreau": moreau_layer,
 }
