@@ -1,6 +1,6 @@
 """The formula sheet: each record with its domain, status and source."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from batchrisk.derivations.render.document import escape, identifier, own_prose, with_symbols
@@ -35,9 +35,10 @@ grows at fixed $\gamma = d/n$."""
 _MODELS = {"batchrisk.theory.batch": _MODEL, "batchrisk.theory.moreau": _MOREAU_MODEL}
 
 
-def model_paragraph(names: Mapping[str, str], topic: Topic = TOPICS[0]) -> str:
-    """The setting and notation of the paper that the topic belongs to."""
-    return with_symbols(_MODELS[_paper(topic)], names)
+def model_paragraph(names: Mapping[str, str], records: Sequence[Record] = TOPICS[0].records) -> str:
+    """The setting and notation of each paper that the records belong to."""
+    papers = (_paper(topic) for topic in TOPICS if any(r in records for r in topic.records))
+    return "\n\n".join(with_symbols(_MODELS[paper], names) for paper in dict.fromkeys(papers))
 
 
 def sheet(chosen: list[Record], names: Mapping[str, str]) -> str:
@@ -50,7 +51,7 @@ def sheet(chosen: list[Record], names: Mapping[str, str]) -> str:
         for index, (topic, records) in enumerate(shown):
             blocks.append(rf"\section{{{escape(topic.title)}}}")
             if not index:
-                blocks += [model_paragraph(names, topic), _symbol_table(used, names)]
+                blocks += [model_paragraph(names, used), _symbol_table(used, names)]
             blocks += [_entry(record, names) for record in records]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
