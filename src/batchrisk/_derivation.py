@@ -143,6 +143,6 @@ def export(
     if not whole_document:
         return body
     ours = [part.target for part in parts if part.target and not part.from_user]
-    opening = [model_paragraph(renamed) if ours else "", _VERDICTS, status_legend(ours)]
+    opening = [model_paragraph(renamed, ours) if ours else "", _VERDICTS, status_legend(ours)]
     title = chosen[0].title if len(chosen) == 1 and arguments[0].from_user else "Derivations"
     return as_document(title, "\n\n".join([*filter(None, opening), body]))

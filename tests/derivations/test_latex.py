@@ -21,7 +21,7 @@ def test_a_snippet_reads_as_in_a_paper():
 @pytest.mark.parametrize("name", RECORDS)
 def test_no_snippet_has_the_marks_of_a_machine(name):
     assert not re.search(
-        r"\(\\xi - 1|\{\\xi - 1|b \\gamma|\+ -|- -|\^\{-|\\cdot 1\b", br.formula(name).latex()
+        r"\(\\xi - 1|\{\\xi - 1|b \\gamma|\+ -|- -|(?<!e)\^\{-|\\cdot 1\b", br.formula(name).latex()
     )
 
 

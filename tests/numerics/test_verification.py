@@ -23,6 +23,8 @@ IDENTITIES = {"scaled_risk", "best_scaled_risk", "risk_from_forms"}
 
 def test_every_risk_formula_has_a_case():
     risks = {name for name in FORMULAS if re.search(r"risk|_bound$|_bias$|_noise$", name)}
+    # The Moreau bounds hold with a probability, and have their own layer of `verify`.
+    risks = {name for name in risks if not name.startswith("moreau_")}
     assert risks - IDENTITIES <= {case.formula for case in CASES}
 
 

@@ -14,7 +14,7 @@ from batchrisk.numerics.moreau.scalars import one_number, value_of
 
 @dataclass(frozen=True)
 class BenignOverfitting(Tabulated):
-    """Overfitting is benign along a sequence where the three `_ratio`s tend to 0, with tau bounded.
+    """Overfitting is benign along a sequence where the three ratios tend to 0, with tau bounded.
 
     `loss_bound` is on (1 - eps) times the population loss. Both bounds are inf if `crowding` >= 1.
     """

@@ -59,7 +59,7 @@ def predict_ridge(
     q: float | None = None,
     tolerance: float = TOLERANCE,
 ) -> RidgePrediction:
-    """What minimising mean loss + penalty |w|^2 gives, for gamma n isotropic features as n grows.
+    """What minimising the mean loss plus the ridge term gives, for gamma n isotropic features.
 
     It is an error if the equations are not solved, or the quadrature misses `tolerance`.
 
