@@ -80,6 +80,18 @@ def _is_min_norm(how: Sampling, sizes: tuple[float, ...], orthogonal: bool) -> b
     )
 
 
+def _bounds_meet(_how: Sampling) -> bool:
+    """Part by part, since SymPy needs about as long as the time limit for the whole difference."""
+    biases = (bounds.BIAS_UPPER, bounds.BIAS_LOWER)
+    noises = (
+        bounds.NOISE_UPPER,
+        bounds.NOISE_LOWER,
+        bounds.SBMN_NOISE_UPPER,
+        bounds.SBMN_NOISE_LOWER,
+    )
+    return all(_tends(part.expr, gamma, int(part in biases)) for part in (*biases, *noises))
+
+
 def _best_b_falls(_how: Sampling) -> bool:
     optima = [
         _optimum(name, bound, _GAMMAS, _XIS)
@@ -157,10 +169,7 @@ CLAIMS = (
         HOLDS,
         "Proved symbolically, for BMN and SBMN.",
         "bmn_upper_bound",
-        lambda _: (
-            _tends(bounds.BMN_UPPER.expr - bounds.BMN_LOWER.expr, gamma, 0)
-            and _tends(bounds.SBMN_UPPER.expr - bounds.SBMN_LOWER.expr, gamma, 0)
-        ),
+        _bounds_meet,
     ),
     Claim(
         "the best b falls",
