@@ -54,6 +54,14 @@ def checked(name: str, value: object, *, like: str = "", infinite: bool = False)
     return values
 
 
+def one_number(name: str, value: object, *, like: str = "", infinite: bool = False) -> float:
+    """`checked`, for an argument that takes no array."""
+    values = checked(name, value, like=like, infinite=infinite)
+    if values.ndim:
+        raise ValueError(f"{name} must be one number, not an array of shape {values.shape}")
+    return float(values)
+
+
 def whole_number(name: str, value: object, *, at_least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or value < at_least:
         raise ValueError(

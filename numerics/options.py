@@ -33,14 +33,6 @@ class Choice:
     function: Callable[..., object] | None = None
 
 
-def one_number(name: str, value: object, *, like: str = "", infinite: bool = False) -> float:
-    """`checked`, for a setting of a single fit."""
-    values = checked(name, value, like=like, infinite=infinite)
-    if values.ndim:
-        raise ValueError(f"{name} must be one number, not an array of shape {values.shape}")
-    return float(values)
-
-
 def choose_or_wrap(estimator: object, **options: Any) -> Choice:
     """`choose`, where the estimator may also be a user's `function(X, y, b, xi)`."""
     if not callable(estimator):

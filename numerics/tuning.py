@@ -14,11 +14,11 @@ from batchrisk.numerics.cross_validation import assign_folds, held_out, relative
 from batchrisk.numerics.data import Data
 from batchrisk.numerics.estimators.batches import batch_count
 from batchrisk.numerics.finite_optimal import Curve, risks_at
+from batchrisk.numerics.inputs import one_number
 from batchrisk.numerics.isotropy import Decomposition, decompose, objection, order_objection
 from batchrisk.numerics.likelihood import SnrEstimate, estimate_snr
 from batchrisk.numerics.limit_risk import Risks
 from batchrisk.numerics.names import match_name
-from batchrisk.numerics.options import one_number
 from batchrisk.numerics.points import Points, each, evaluate, with_values
 from batchrisk.numerics.regression import Regression
 from batchrisk.numerics.spectrum import MAX_CROWDING, flat_spectrum

@@ -8,8 +8,9 @@ import numpy as np
 
 from batchrisk.numerics.compiled import Compiled, Floats
 from batchrisk.numerics.generated import envelopes, losses
+from batchrisk.numerics.inputs import one_number
 from batchrisk.numerics.moreau.logistic import logistic_push
-from batchrisk.numerics.moreau.scalars import one_number, value_of
+from batchrisk.numerics.moreau.scalars import value_of
 from batchrisk.numerics.names import match_name
 from batchrisk.numerics.points import Points, evaluate, regime_values, with_values
 

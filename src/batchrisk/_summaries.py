@@ -14,7 +14,7 @@ from batchrisk.numerics.data import checked_data, data_of, fit_data
 from batchrisk.numerics.distributed import is_dask, summarise_on_workers
 from batchrisk.numerics.estimators.fit import Fit
 from batchrisk.numerics.estimators.least_squares import EPS
-from batchrisk.numerics.options import one_number
+from batchrisk.numerics.inputs import one_number
 from batchrisk.numerics.streaming import Stream, endless_size, stacked, summarise_span
 
 

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from batchrisk._display import Table, Tabulated
 from batchrisk.moreau._bound import DELTA
+from batchrisk.numerics.inputs import one_number
 from batchrisk.numerics.moreau.geometry import checked_geometry
-from batchrisk.numerics.moreau.scalars import one_number, value_of
+from batchrisk.numerics.moreau.scalars import value_of
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from batchrisk.moreau._model import checked_intercept
 from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.data import checked_data
 from batchrisk.numerics.generated import FORMULAS
-from batchrisk.numerics.inputs import whole_number
+from batchrisk.numerics.inputs import one_number, whole_number
 from batchrisk.numerics.moreau import calibration, vapnik
 from batchrisk.numerics.moreau.complexity import NORMS, best_rate, norm_of, valid_complexity
 from batchrisk.numerics.moreau.expectation import require_suited
@@ -19,7 +19,7 @@ from batchrisk.numerics.moreau.fits import rademacher_width
 from batchrisk.numerics.moreau.geometry import Geometry, checked_coef, checked_geometry
 from batchrisk.numerics.moreau.labels import Labels, require_labels
 from batchrisk.numerics.moreau.losses import Loss, named_loss, require_binary
-from batchrisk.numerics.moreau.scalars import one_number, value_of
+from batchrisk.numerics.moreau.scalars import value_of
 from batchrisk.numerics.names import match_name
 from batchrisk.theory.status import status_label
 

@@ -7,10 +7,9 @@ from typing import Any
 from scipy.special import expit
 
 from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.inputs import whole_number
+from batchrisk.numerics.inputs import one_number, whole_number
 from batchrisk.numerics.moreau.functions import require_callable
 from batchrisk.numerics.moreau.labels import BinaryLabels, Labels, LinearLabels, LinkLabels
-from batchrisk.numerics.moreau.scalars import one_number
 
 
 def linear_labels(*, strength: float, noise_sd: float) -> Labels:

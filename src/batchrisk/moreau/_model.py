@@ -7,12 +7,11 @@ from numpy.typing import ArrayLike
 
 from batchrisk._display import Table, Tabulated
 from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.inputs import whole_number
+from batchrisk.numerics.inputs import one_number, whole_number
 from batchrisk.numerics.moreau import expectation
 from batchrisk.numerics.moreau.geometry import Geometry, checked_coef, checked_geometry
 from batchrisk.numerics.moreau.labels import Labels, require_labels
 from batchrisk.numerics.moreau.losses import named_loss
-from batchrisk.numerics.moreau.scalars import one_number
 
 
 @dataclass(frozen=True, eq=False)
