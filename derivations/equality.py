@@ -5,7 +5,8 @@ import sympy as sp
 from batchrisk.derivations.decide import Verdict, decide
 from batchrisk.derivations.domain import Domain
 from batchrisk.derivations.parsing import SHORTHANDS, parse
-from batchrisk.theory.batch.symbols import gamma, n, p, snr, xi
+from batchrisk.theory.batch.model import WIENER
+from batchrisk.theory.batch.symbols import SNR_FROM_XI, gamma, n, p, snr, xi
 from batchrisk.theory.quantity import unfold
 from batchrisk.theory.record import Record
 from batchrisk.theory.symbols import SYMBOLS
@@ -16,7 +17,7 @@ def compare_with(record: Record, other: object) -> Verdict:
     expr = unfold(parse(other, {**SYMBOLS, **SHORTHANDS}))
     if not isinstance(expr, sp.Expr):
         raise ValueError(f"the formula must be an expression, not {expr}")
-    same = {xi: snr / (1 + snr)} if snr in record.symbols else {snr: xi / (1 - xi)}
+    same = {xi: WIENER.expr} if snr in record.symbols else {snr: SNR_FROM_XI}
     if p not in record.symbols:
         same[p] = gamma * n
     elif n in record.symbols and gamma not in record.symbols:

@@ -7,13 +7,13 @@ import sympy as sp
 from batchrisk.derivations import claims
 from batchrisk.derivations.argument import outermost
 from batchrisk.derivations.render.layout import arrange
-from batchrisk.theory.batch.symbols import gamma, n, p, snr, xi
+from batchrisk.theory.batch.symbols import SNR_FROM_XI, gamma, n, p, snr
 from batchrisk.theory.parameters import PARAMETERS
 from batchrisk.theory.quantity import Quantity, unfold
 
 Domains = Mapping[Quantity, tuple[sp.Rel, ...]]
 
-_LINKS = (sp.Eq(snr, xi / (1 - xi)), sp.Eq(gamma, p / n))
+_LINKS = (sp.Eq(snr, SNR_FROM_XI), sp.Eq(gamma, p / n))
 
 
 def inherited_conditions(claim: claims.Claim, domains: Domains) -> tuple[sp.Rel, ...]:

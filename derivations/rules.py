@@ -12,12 +12,21 @@ from batchrisk.derivations.parsing import SHORTHANDS, parse
 from batchrisk.derivations.render.layout import arrange
 from batchrisk.derivations.steps import Script
 from batchrisk.theory.batch import variants
-from batchrisk.theory.batch.symbols import ABOVE, WHOLE_BATCH, b, gain, gamma, scale, xi
+from batchrisk.theory.batch.symbols import (
+    ABOVE,
+    SNR_FROM_XI,
+    WHOLE_BATCH,
+    b,
+    gain,
+    gamma,
+    scale,
+    xi,
+)
 from batchrisk.theory.quantity import Quantity, quantities, substitute, unfold
-from batchrisk.theory.record import Record, Source
+from batchrisk.theory.record import Record, derived
 
-_SOURCE = Source("derived", "batchrisk's batch-rule formula, at a gain that the user supplied")
-_SYMBOLS = {"gamma": gamma, "b": b, "xi": xi, "snr": xi / (1 - xi), **SHORTHANDS}
+_SOURCE = derived("from the batch-rule formula, at a gain that the user supplied")
+_SYMBOLS = {"gamma": gamma, "b": b, "xi": xi, "snr": SNR_FROM_XI, **SHORTHANDS}
 
 
 def rule_record(name: str, its_gain: object, its_scale: object) -> Record:

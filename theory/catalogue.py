@@ -16,7 +16,7 @@ from batchrisk.theory.batch import (
     summaries,
     variants,
 )
-from batchrisk.theory.moreau.topics import MODULES as _MOREAU
+from batchrisk.theory.moreau import benign, envelopes, generalisation, losses, sharp, surrogate
 from batchrisk.theory.record import Record
 
 
@@ -47,5 +47,6 @@ _BATCH = (
     finite,
     correlated,
 )
+_MOREAU = (losses, envelopes, surrogate, generalisation, benign, sharp)
 TOPICS = tuple(map(_topic, (*_BATCH, *_MOREAU)))
 RECORDS = {record.name: record for topic in TOPICS for record in topic.records}

@@ -21,6 +21,10 @@ class Source:
         return self.citation.removesuffix(" (reconstructed)")
 
 
+def derived(method: str) -> Source:
+    return Source("derived", f"batchrisk, {method}")
+
+
 @dataclass(frozen=True)
 class Record:
     """One result in one regime.

@@ -15,3 +15,7 @@ def _symbol(name: str) -> sp.Symbol:
 
 
 SYMBOLS = {name: _symbol(name) for name in PARAMETERS}
+
+
+def named(names: str) -> list[sp.Symbol]:
+    return [SYMBOLS[name] for name in names.split()]

@@ -12,7 +12,7 @@ needs b max(s_i) to be far below sum(s_i).
 
 import sympy as sp
 
-from batchrisk.theory.batch.sources import HASTIE, derived
+from batchrisk.theory.batch.sources import HASTIE
 from batchrisk.theory.batch.symbols import (
     b,
     effective_penalty,
@@ -28,7 +28,7 @@ from batchrisk.theory.batch.symbols import (
     xi,
 )
 from batchrisk.theory.quantity import Quantity, as_written, substitute
-from batchrisk.theory.record import Record
+from batchrisk.theory.record import Record, derived
 
 _SOURCE = derived("extending arXiv:1903.08560 to batches that are small beside sum(s)/max(s)")
 

@@ -3,7 +3,7 @@
 import sympy as sp
 
 from batchrisk.theory.batch import bounds
-from batchrisk.theory.batch.sources import WISHART, derived
+from batchrisk.theory.batch.sources import WISHART
 from batchrisk.theory.batch.symbols import (
     ABOVE,
     AT_INTERPOLATION,
@@ -22,7 +22,7 @@ from batchrisk.theory.batch.symbols import (
     xi,
 )
 from batchrisk.theory.quantity import Quantity, as_written
-from batchrisk.theory.record import Record
+from batchrisk.theory.record import Record, derived
 
 _FORMS = derived("from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open")
 _REGRESSION = derived("from least squares on the summaries")

@@ -6,7 +6,6 @@ summaries' features across the signal, the forms are in A = inv(G G').
 
 import sympy as sp
 
-from batchrisk.theory.batch.sources import derived
 from batchrisk.theory.batch.symbols import (
     NOISELESS,
     NOISY,
@@ -21,7 +20,7 @@ from batchrisk.theory.batch.symbols import (
     xi,
 )
 from batchrisk.theory.quantity import Quantity, as_written, substitute
-from batchrisk.theory.record import Record, Source
+from batchrisk.theory.record import Record, Source, derived
 
 _APPROXIMATE = Source("approximate", "batchrisk, with its error measured by simulation")
 _FORMS = derived("from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open")

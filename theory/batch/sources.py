@@ -11,7 +11,3 @@ LEAST_SQUARES = Source("classical", "Least-squares estimation")
 
 def published(place: str) -> Source:
     return Source("published", f"{PAPER}, {place} (reconstructed)")
-
-
-def derived(method: str) -> Source:
-    return Source("derived", f"batchrisk, {method}")

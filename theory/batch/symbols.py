@@ -2,19 +2,18 @@
 
 import sympy as sp
 
-from batchrisk.theory.quantity import Quantity, as_written
-from batchrisk.theory.symbols import SYMBOLS
+from batchrisk.theory.quantity import Quantity, as_written, unfold
+from batchrisk.theory.symbols import named
 
-gamma, xi, b, snr, n, p = (SYMBOLS[name] for name in ("gamma", "xi", "b", "snr", "n", "p"))
-alpha, j, t, b1, b2 = (SYMBOLS[name] for name in ("alpha", "j", "t", "b1", "b2"))
-gain, scale, penalty, workers = (SYMBOLS[name] for name in ("gain", "scale", "penalty", "workers"))
-overlap, squared_norm = SYMBOLS["overlap"], SYMBOLS["squared_norm"]
-observed_share, base_risk = SYMBOLS["observed_share"], SYMBOLS["base_risk"]
-batches, scatter = SYMBOLS["batches"], SYMBOLS["scatter"]
-feature_form, mixed_form, noise_form = (SYMBOLS[f"{x}_form"] for x in ("feature", "mixed", "noise"))
-eigenvalue, effective_penalty = SYMBOLS["eigenvalue"], SYMBOLS["effective_penalty"]
-kept_total, freedom_ratio = SYMBOLS["kept_total"], SYMBOLS["freedom_ratio"]
-missed_mean, missed_variance = SYMBOLS["missed_mean"], SYMBOLS["missed_variance"]
+gamma, xi, b, snr, n, p = named("gamma xi b snr n p")
+alpha, j, t, b1, b2 = named("alpha j t b1 b2")
+gain, scale, penalty, workers, batches = named("gain scale penalty workers batches")
+overlap, squared_norm, scatter = named("overlap squared_norm scatter")
+observed_share, base_risk = named("observed_share base_risk")
+feature_form, mixed_form, noise_form = named("feature_form mixed_form noise_form")
+eigenvalue, effective_penalty = named("eigenvalue effective_penalty")
+kept_total, freedom_ratio = named("kept_total freedom_ratio")
+missed_mean, missed_variance = named("missed_mean missed_variance")
 
 with as_written():
     nu = Quantity("nu", r"\nu", (1 - xi) / xi)
@@ -33,3 +32,5 @@ with as_written():
     WHOLE_BATCH = sp.Eq(b, sp.floor(b))
     NOISY = xi < 1
     NOISELESS = sp.Eq(xi, 1)
+
+SNR_FROM_XI = 1 / unfold(nu)

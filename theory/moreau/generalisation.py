@@ -6,7 +6,7 @@ multi-index labels, if `complexity` and `eps` are valid at that delta.
 
 import sympy as sp
 
-from batchrisk.theory.moreau.sources import consequence, printed
+from batchrisk.theory.moreau.sources import consequence, published
 from batchrisk.theory.moreau.symbols import (
     complexity,
     delta,
@@ -40,18 +40,18 @@ with as_written():
             train_loss + surrogate_error + lam * complexity**2 / n,
         ),
         "Bound on the population envelope",
-        printed("Theorem 1"),
+        published("Theorem 1"),
     )
     THEOREM_2 = Record(
         Quantity("vapnik_eps", r"\varepsilon", _vapnik(12)),
         "Share by which a training loss can fall short of its mean",
-        printed("Theorem 2, due to Vapnik"),
+        published("Theorem 2, due to Vapnik"),
         (n > vc_dimension,),
     )
     VC_EPS = Record(
         Quantity("vc_eps", r"\varepsilon", _vapnik(48)),
         "The VC factor; the bounds are vacuous unless it is below 1",
-        printed("Corollary 1"),
+        published("Corollary 1"),
         (n > vc_dimension,),
     )
     COROLLARY_1 = Record(
@@ -61,7 +61,7 @@ with as_written():
             (train_loss + lam * complexity**2 / n) / (1 - eps),
         ),
         "Bound on the population envelope, with a relative error",
-        printed("Corollary 1, whose last division by n is supplied from Theorem 1"),
+        published("Corollary 1, whose last division by n is supplied from Theorem 1"),
     )
 
     OPTIMISTIC = Record(

@@ -1,18 +1,14 @@
 """Who stands behind each result. Only the paper's first five pages were available."""
 
-from batchrisk.theory.record import Source
+from batchrisk.theory.record import Source, derived
 
 PAPER = "Zhou, Koehler, Sur, Sutherland and Srebro, arXiv:2210.12082"
 
 STANDARD_LOSS = Source("classical", "A standard loss function")
 
 
-def printed(place: str) -> Source:
+def published(place: str) -> Source:
     return Source("published", f"{PAPER}, {place}, read from its extracted text (reconstructed)")
-
-
-def derived(method: str) -> Source:
-    return Source("derived", f"batchrisk, {method}")
 
 
 def consequence(method: str) -> Source:
