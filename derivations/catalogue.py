@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 
 from batchrisk.derivations.argument import Argument, sources
 from batchrisk.derivations.steps import Script, Step
@@ -39,9 +38,10 @@ def is_a(kind: str, *records: Record) -> None:
 def argument_for(name: str) -> Argument:
     _load_declarations()
     record = RECORDS[name]
+    if name in _STATEMENTS:
+        return Argument(record.title, (), record, statement=_STATEMENTS[name])
     if name not in _WRITERS:
-        fallback = "This result is only stated here. It has no checked derivation."
-        return Argument(record.title, (), record, statement=_STATEMENTS.get(name, fallback))
+        raise LookupError(f"{name} needs @derives or is_a, in its topic's module in derivations/")
     return written(record, _WRITERS[name])
 
 
@@ -61,6 +61,4 @@ def lemmas_of(steps: tuple[Step, ...]) -> tuple[Argument, ...]:
 @cache
 def _load_declarations() -> None:
     for topic in TOPICS:
-        module = topic.module.replace(".theory.", ".derivations.")
-        if find_spec(module.rpartition(".")[0]) and find_spec(module):
-            import_module(module)
+        import_module(topic.module.replace(".theory.", ".derivations."))

@@ -104,7 +104,7 @@ def finite_parts(risks: Risks, points: Points) -> tuple[Floats, Floats] | None:
 
 def best_row_count(points: Points) -> Floats:
     """How many rows min-norm should keep: all, none, or about the stationary number."""
-    stationary = evaluate("subsampled_best_rows", points)
+    stationary = _where_it_holds("subsampled_best_rows", points, otherwise=np.zeros(count(points)))
     nearby = (np.clip(side(stationary), 0, points["n"]) for side in (np.floor, np.ceil))
     candidates = (points["n"], *nearby, np.zeros(count(points)))
     return best_of(lambda rows: _on_rows(points, rows).values, *candidates)

@@ -109,9 +109,8 @@ def _best_subsampled(w: Script) -> None:
 @derives(min_norm.BEST_ROWS)
 def _best_rows(w: Script) -> None:
     reason = "Treat the number of rows as real."
-    enough = [NOISY, p > 1, nu * p < p - 1]
     w.stationary(
-        reason, min_norm.FINITE_RISK.value, n, min_norm.BEST_ROWS, kind="minimum", where=enough
+        reason, min_norm.FINITE_RISK.value, n, min_norm.BEST_ROWS, kind="minimum", where=[NOISY]
     )
 
 

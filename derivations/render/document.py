@@ -64,7 +64,7 @@ GREEK = frozenset(
 )
 
 _SYMBOL_IN_PROSE = re.compile(
-    r"\$[^$]*\$|(?<![\w'\\-])(gamma|xi|alpha|epsilon|[bjkmnopqtuvxzGWXYZ])((?: [=+-] \d)?)(?![\w-])"
+    r"\$[^$]*\$|(?<![\w'\\-])(gamma|xi|alpha|epsilon|[bdjkmnopqtuvxzGWXYZ])((?: [=+-] \d)?)(?![\w-])"
 )
 
 _PREAMBLE = r"""\documentclass[11pt]{article}

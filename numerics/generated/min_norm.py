@@ -192,6 +192,12 @@ def subsampled_best_rows(p: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
     return p - 1 - np.sqrt(nu * p * (p - 1))
 
 
+def _condition_17(p: Floats, xi: Floats, one_minus_xi: Floats) -> Mask:
+    """(1 - xi)*p/xi + 1 < p."""
+    nu = one_minus_xi / xi
+    return exceeds(p, nu * p + 1)
+
+
 def zero_risk() -> Value:
     """Risk of the zero estimate, which sets the unit."""
     return 1
@@ -325,6 +331,7 @@ FORMULAS = (
         source="Moments of the Wishart and inverse Wishart distributions",
         parameters=("p", "xi"),
         function=subsampled_best_rows,
+        conditions=(("(1 - xi)*p/xi + 1 < p", _condition_17),),
     ),
     Compiled(
         name="zero_risk",

@@ -7,7 +7,7 @@ import batchrisk as br
 from batchrisk.derivations import claims
 from batchrisk.derivations.argument import problems
 from batchrisk.derivations.catalogue import argument_for
-from batchrisk.theory.catalogue import RECORDS, TOPICS
+from batchrisk.theory.catalogue import RECORDS
 
 OPPOSITE = {"<": ">", "<=": ">", ">": "<", ">=": "<"}
 
@@ -21,11 +21,11 @@ def test_every_derivation_holds_and_ends_at_its_record(name):
     assert derivation.result == RECORDS[name].expr or br.formula(name).equals(derivation.result)
 
 
-def test_only_what_is_declared_goes_without_a_derivation():
-    batch = [topic for topic in TOPICS if ".batch." in topic.module and topic.name != "correlated"]
-    statements = {r.name: br.derive(r.name).statement for topic in batch for r in topic.records}
-    assert not [name for name, text in statements.items() if "no checked derivation" in text]
-    assert "approximation" in statements["bmn_finite_risk"]
+def test_a_record_needs_steps_or_a_declaration(monkeypatch):
+    assert "approximation" in br.derive("bmn_finite_risk").statement
+    monkeypatch.setitem(RECORDS, "new_risk", RECORDS["bmn_risk"])
+    with pytest.raises(LookupError, match="new_risk needs @derives or is_a"):
+        argument_for("new_risk")
 
 
 def test_a_result_lists_what_it_rests_on():

@@ -11,7 +11,6 @@ from batchrisk._figures.moreau import RECIPES
 from batchrisk.numerics.moreau.curves import plug_in_curve
 from batchrisk.numerics.moreau.experiments import Setting, run
 from batchrisk.numerics.sampling import sampling
-from batchrisk.theory.catalogue import TOPICS
 
 
 def test_every_public_name_is_documented():
@@ -30,11 +29,6 @@ print(*sys.modules)
 """
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"sympy", "matplotlib", "sklearn"} & set(loaded)
-
-
-def test_every_record_is_derived_or_declared():
-    names = [r.name for topic in TOPICS if ".moreau." in topic.module for r in topic.records]
-    assert not [name for name in names if "no checked derivation" in br.derive(name).statement]
 
 
 def test_a_sheet_has_the_model_of_its_own_paper_only(cli):

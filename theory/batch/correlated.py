@@ -51,31 +51,29 @@ with as_written():
         _SOURCE,
     )
 
-    _kept_mean = Quantity("kept_mean", "", 1 - missed_mean)
-    _boost = Quantity("boost", "g", b / (1 + k * _kept_mean))
-    _overlap = Quantity("o", "o", _boost * _kept_mean)
-    _distortion = Quantity("distortion", "", _boost**2 * missed_variance)
-    _loss = Quantity(
+    kept_mean = Quantity("kept_mean", "", 1 - missed_mean)
+    boost = Quantity("boost", r"\eta", b / (1 + k * kept_mean))
+    overlap = Quantity("o", "o", boost * kept_mean)
+    distortion = Quantity("distortion", "", boost**2 * missed_variance)
+    loss = Quantity(
         "loss",
         r"\ell",
-        b / xi - 2 * b * _overlap + (1 + k) * _overlap**2 + _distortion,
-        stable=(nu * b + (_boost * missed_mean) ** 2) / (1 + k) + _distortion,
+        b / xi - 2 * b * overlap + (1 + k) * overlap**2 + distortion,
+        stable=(nu * b + (boost * missed_mean) ** 2) / (1 + k) + distortion,
     )
-    _scatter = Quantity("spread", "v", _distortion + freedom_ratio * _loss / (1 - freedom_ratio))
-    _FOLDED = (_boost, _overlap, _loss, _scatter)
+    spread = Quantity("spread", "v", distortion + freedom_ratio * loss / (1 - freedom_ratio))
+    _FOLDED = (boost, overlap, loss, spread)
 
     RISK = Record(
         Quantity(
-            "correlated_risk", r"R_{\Sigma}(c)", (1 - scale * _overlap) ** 2 + scale**2 * _scatter
+            "correlated_risk", r"R_{\Sigma}(c)", (1 - scale * overlap) ** 2 + scale**2 * spread
         ),
         "Prediction risk of scaled ridge or BMN with correlated features",
         _SOURCE,
         folded=_FOLDED,
     )
     BEST_SCALE = Record(
-        Quantity(
-            "correlated_best_scale", r"c_{\Sigma}^{\star}", _overlap / (_overlap**2 + _scatter)
-        ),
+        Quantity("correlated_best_scale", r"c_{\Sigma}^{\star}", overlap / (overlap**2 + spread)),
         "Best scale with correlated features",
         _SOURCE,
         folded=_FOLDED,
@@ -90,5 +88,5 @@ with as_written():
         "Prediction risk of scaled ordinary ridge or min-norm with correlated features",
         HASTIE,
         (sp.Eq(b, 1),),
-        folded=tuple(substitute(quantity, {b: 1}) for quantity in (_loss, _scatter)),
+        folded=tuple(substitute(quantity, {b: 1}) for quantity in (loss, spread)),
     )

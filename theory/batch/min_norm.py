@@ -113,6 +113,7 @@ with as_written():
         Quantity("subsampled_best_rows", r"n^{\star}", p - 1 - sp.sqrt(nu * p * (p - 1))),
         "The real number of rows below p - 1 at which min-norm's exact risk is least",
         WISHART,
+        (nu * p + 1 < p,),
     )
     ZERO = Record(
         Quantity("zero_risk", "R_0", 1),

@@ -22,7 +22,7 @@ TABLE = (
     Parameter("base_risk", "R", "risk of the estimate that is built on", at_least=0),
     Parameter("scatter", "v", "mean square distance of an estimate from its mean", at_least=0),
     Parameter("feature_form", "a", "the quadratic form Z'AZ", at_least=0),
-    Parameter("mixed_form", "e", "the quadratic form W'AZ", at_least=0),
+    Parameter("mixed_form", "e", "the quadratic form W'AZ"),
     Parameter("noise_form", "f", "the quadratic form W'AW", at_least=0),
     Parameter("alpha", r"\alpha", "bias so far", at_least=0, at_most=1),
     Parameter("j", "j", "batches so far", at_least=0, whole=True),
