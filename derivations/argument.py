@@ -116,7 +116,7 @@ def all_steps(argument: Argument) -> tuple[Step, ...]:
     steps: dict[object, Step] = {}
     for part in argument.in_order():
         for step in part.steps:
-            steps.setdefault((step.reason, step.claim), step)
+            steps.setdefault(step.content, step)
     return tuple(steps.values())
 
 

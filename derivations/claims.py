@@ -1,25 +1,20 @@
 """The kinds of claim that a step can make, and how each is decided.
 
 Each has a `value`, the step's result, and `inputs`, the expressions that it starts from.
+Limits and matrix identities have modules of their own.
 """
 
-import random
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-import mpmath
 import sympy as sp
 
-from batchrisk.derivations.algebra import vanishes
 from batchrisk.derivations.decide import (
-    DIGITS,
     Verdict,
     attempt,
     decide,
-    describe,
     negative_somewhere,
-    numeric,
     weakest,
 )
 from batchrisk.derivations.domain import Domain
@@ -27,9 +22,6 @@ from batchrisk.derivations.moments import Variable, expectation
 from batchrisk.theory.quantity import unfold
 
 Pairs = tuple[tuple[sp.Symbol, sp.Expr], ...]
-
-_LIMIT_POINTS = 12
-_MATRIX_SIZES = ((1, 2), (2, 2), (2, 4), (3, 3), (3, 5), (4, 6))
 
 
 class Claim(Hashable, Protocol):
@@ -181,123 +173,3 @@ class Solution:
             # The sign is no part of the claim, but a value that the unknown cannot take refutes it.
             verdicts += filter(None, [negative_somewhere(plain(self.value), domain)])
         return weakest(verdicts)
-
-
-@dataclass(frozen=True)
-class Limit:
-    """SymPy can pick the wrong regime, so its answer counts only when numbers confirm it."""
-
-    expr: sp.Expr
-    variable: sp.Symbol
-    point: sp.Expr
-    side: str
-    value: sp.Expr
-
-    @property
-    def inputs(self) -> tuple[sp.Basic, ...]:
-        return (self.expr, self.point)
-
-    def decide(self, domain: Domain) -> Verdict:
-        on_the_way = [
-            unfold(condition)
-            for condition in domain.conditions
-            if self.variable in condition.free_symbols and condition.rel_op != "=="
-        ]
-        domain, gap = domain.without(self.variable), sp.Dummy("gap", positive=True)
-        point, value = plain(self.point), plain(self.value)
-        near = (
-            sp.sign(point) / gap
-            if point.is_infinite
-            else point + (gap if self.side == "+" else -gap)
-        )
-        expr = plain(self.expr).xreplace({self.variable: near})
-        close = {self.variable: near.xreplace({gap: sp.Rational(1, 10**DIGITS)})}
-        for condition in on_the_way:
-            left, right = (side.xreplace(close) for side in condition.args)
-            if any(
-                not condition.func(left, right).xreplace(at)
-                for at in domain.points(left.free_symbols | right.free_symbols, _LIMIT_POINTS)
-            ):
-                return Verdict(
-                    "failed", detail=f"the approach leaves the domain, where {condition}"
-                )
-        verdict = attempt(lambda: _approach(expr, gap, value, domain))
-        if verdict and not verdict.ok:
-            return verdict
-
-        def proof() -> bool:
-            chart = domain.chart((expr.free_symbols | value.free_symbols) - {gap})
-            limit = sp.limit(sp.factor(expr.xreplace(chart)), gap, 0, "+")
-            return bool(
-                limit == value if value.is_infinite else vanishes(limit - value.xreplace(chart))
-            )
-
-        if verdict and attempt(proof):
-            return Verdict("proved")
-        return verdict or Verdict("undecided", detail="the limit could not be tested in time")
-
-
-def _approach(expr: sp.Expr, gap: sp.Symbol, value: sp.Expr, domain: Domain) -> Verdict:
-    symbols = (expr.free_symbols | value.free_symbols) - {gap}
-    at, tested = numeric(expr, [*symbols, gap]), 0
-    for point in domain.points(symbols, _LIMIT_POINTS):
-        far, close = (at(point | {gap: sp.Rational(1, 10**e)}, 5 * DIGITS) for e in (30, DIGITS))
-        claimed = float(value) if value.is_infinite else numeric(value, symbols)(point, 5 * DIGITS)
-        if value.is_infinite:
-            reached = close * mpmath.sign(claimed) > 1e6 * abs(far) > 0
-        else:
-            reached = abs(close - claimed) <= 1e-25 * (1 + abs(claimed))
-        if not reached:
-            moving = abs(close - far) > 1e-10 * (1 + abs(close)) and abs(close) < 1e6 * abs(far)
-            detail = f"at {describe(point)} the values tend to about {mpmath.nstr(close, 12)}"
-            return Verdict("undecided" if moving else "failed", tested + 1, detail)
-        tested += 1
-    if not tested:
-        return Verdict("failed", detail="no point of the domain could be tested")
-    return Verdict("checked", tested)
-
-
-@dataclass(frozen=True)
-class MatrixIdentity:
-    """A 1 by 1 matrix expression in terms of scalars that `forms` define.
-
-    It is checked exactly, on random whole-number matrices with two symbolic dimensions.
-    """
-
-    expr: sp.MatrixExpr
-    forms: Pairs
-    dimensions: tuple[sp.Symbol, sp.Symbol]
-    value: sp.Expr
-
-    @property
-    def inputs(self) -> tuple[sp.Basic, ...]:
-        return ()
-
-    def decide(self, domain: Domain) -> Verdict:
-        rng = random.Random(0)
-        matrices = sorted(self.expr.atoms(sp.MatrixSymbol), key=str)
-        for sizes in _MATRIX_SIZES:
-            shape = dict(zip(self.dimensions, sizes, strict=True))
-            drawn = {
-                matrix: sp.ImmutableMatrix(
-                    *(size.subs(shape) for size in matrix.shape), lambda *_: rng.randint(-99, 99)
-                )
-                for matrix in matrices
-            }
-            forms = {symbol: _multiply_out(form, drawn)[0] for symbol, form in self.forms}
-            left, right = _multiply_out(self.expr, drawn)[0], plain(self.value).xreplace(forms)
-            if left != right:
-                return Verdict("failed", 1, f"for {drawn} the sides are {left} and {right}")
-        return Verdict("checked", len(_MATRIX_SIZES))
-
-
-def _multiply_out(expr: sp.Basic, drawn: dict[sp.MatrixSymbol, sp.Matrix]) -> sp.Matrix:
-    if expr in drawn or not expr.is_Matrix:
-        return drawn.get(expr, expr)
-    if isinstance(expr, sp.Inverse | sp.Transpose):
-        inner = _multiply_out(expr.arg, drawn)
-        return inner.inv() if isinstance(expr, sp.Inverse) else inner.T
-    first, *rest = (_multiply_out(part, drawn) for part in expr.args)
-    for part in rest:
-        first = first + part if expr.is_MatAdd else first * part
-    return first

@@ -19,8 +19,10 @@ SHORTHANDS = {"nu": nu, "k": k, "D": D}
 MAX_LENGTH = 2000
 MAX_DEPTH = 100
 MAX_DIGITS = 3000
+MAX_CHOICES = 8
 
 _FUNCTIONS = {"sqrt": sp.sqrt, "exp": sp.exp, "log": sp.log, "abs": sp.Abs, "Abs": sp.Abs}
+_EXTREMA = {"max": sp.Max, "min": sp.Min, "Max": sp.Max, "Min": sp.Min}
 _CONSTANTS = {"pi": sp.pi, "inf": sp.oo, "oo": sp.oo}
 _ARITHMETIC = {
     ast.Add: operator.add,
@@ -46,6 +48,10 @@ _SPELLINGS = str.maketrans(
 )
 # A symbol counts as a number of about 3 when the size of a power is estimated.
 _SYMBOL_DIGITS = 0.5
+
+
+class UnknownSymbol(ValueError):
+    """A name that the symbol table lacks."""
 
 
 def parse(formula: object, symbols: Mapping[str, sp.Expr], *, others: bool = False) -> sp.Basic:
@@ -79,7 +85,7 @@ def _look_up(name: str, symbols: Mapping[str, sp.Expr]) -> sp.Expr:
         return symbols[name]
     nearest = difflib.get_close_matches(name.lower(), symbols, n=1, cutoff=0)
     hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
-    raise ValueError(f"unknown symbol {name!r} in the formula{hint}")
+    raise UnknownSymbol(f"unknown symbol {name!r} in the formula{hint}")
 
 
 def _from_text(text: str, symbols: Mapping[str, sp.Expr]) -> sp.Basic:
@@ -148,9 +154,15 @@ class _Builder:
                 if name == "exp":
                     digits = self._bounded(node, _magnitude(inner, digits) / 2)
                 return _FUNCTIONS[name](inner), digits
+            case ast.Call(func=ast.Name(id=name), args=[_, _, *_], keywords=[]) if name in _EXTREMA:
+                choices, sizes = zip(*(self.build(part, depth) for part in node.args), strict=True)
+                # SymPy compares every pair of choices, nested ones included.
+                if sum(len(_EXTREMA[name].make_args(choice)) for choice in choices) > MAX_CHOICES:
+                    raise ValueError(f"{name} takes at most {MAX_CHOICES} values in a formula")
+                return _EXTREMA[name](*choices), max(sizes)
         raise ValueError(
             f"{self._text(node)!r:.80} is not allowed in a formula: use numbers, symbols, "
-            f"+ - * / **, and {', '.join(_FUNCTIONS)}"
+            "+ - * / **, sqrt(x), exp(x), log(x), abs(x), max(x, y) and min(x, y)"
         )
 
     def _bounded(self, node: ast.expr, digits: float) -> float:

@@ -8,6 +8,7 @@ from batchrisk.derivations.argument import Argument
 from batchrisk.derivations.catalogue import written
 from batchrisk.derivations.decide import attempt, decide
 from batchrisk.derivations.domain import Domain
+from batchrisk.derivations.limits import Limit
 from batchrisk.derivations.parsing import SHORTHANDS, parse
 from batchrisk.derivations.render.layout import arrange
 from batchrisk.derivations.steps import Script
@@ -48,9 +49,15 @@ def rule_record(name: str, its_gain: object, its_scale: object) -> Record:
         folded=(*folded, *given.values()),
     )
     unbounded = replace(record, infinite=b)
-    limit = attempt(lambda: unbounded.limit)
-    has_limit = limit is not None and not limit.has(sp.Limit, sp.AccumBounds, sp.oo, sp.nan, sp.zoo)
-    return unbounded if has_limit else record
+    return unbounded if _has_limit(unbounded) else record
+
+
+def _has_limit(record: Record) -> bool:
+    """SymPy's limit can belong to one regime of the parameters, so numbers must confirm it."""
+    limit = attempt(lambda: record.limit)
+    if limit is None or limit.has(sp.Limit, sp.AccumBounds, sp.oo, sp.nan, sp.zoo):
+        return False
+    return Limit(record.expr, b, sp.oo, "+", limit).decide(Domain()).ok
 
 
 def rule_argument(record: Record) -> Argument:

@@ -14,6 +14,7 @@ import sympy as sp
 from batchrisk.derivations import claims
 from batchrisk.derivations.decide import Verdict
 from batchrisk.derivations.domain import Domain
+from batchrisk.derivations.limits import Limit
 from batchrisk.derivations.moments import Variable
 from batchrisk.theory.quantity import Quantity
 from batchrisk.theory.record import Record
@@ -43,6 +44,11 @@ class Step:
     @property
     def result(self) -> Result:
         return Result(self.name, self.notation, self.claim.value)
+
+    @property
+    def content(self) -> object:
+        """Equal for steps that read the same, in whichever derivations they stand."""
+        return self.reason, self.claim, self.provisos
 
     @property
     def verdict(self) -> Verdict:
@@ -100,7 +106,7 @@ class Working:
         """`left` is <, <=, > or >= `right` throughout the domain. The result is `right`."""
         if relation not in ("<", "<=", ">", ">="):
             raise ValueError(f"relation must be one of <, <=, > and >=, not {relation!r}")
-        claim = claims.Comparison(self._read(left), relation, self._read(right))
+        claim = claims.Comparison(self._read(left), relation, self._value(right))
         self._add(reason, claim, right, "", where)
         return claim.value
 
@@ -170,7 +176,7 @@ class Working:
         if side not in ("+", "-"):
             raise ValueError(f"side must be '+' or '-', not {side!r}")
         towards = self._symbol(variable), self._read(point), side
-        claim = claims.Limit(self._read(expr), *towards, self._value(value))
+        claim = Limit(self._read(expr), *towards, self._value(value))
         return self._add(reason, claim, value, name, where)
 
     def solve(

@@ -46,6 +46,13 @@ def evaluate(formula: str | Compiled, points: Points) -> Floats:
     return values
 
 
+def value_of(formula: str, **arguments: float) -> float:
+    """The formula at one point, which has to be in its domain."""
+    point = with_values({}, **arguments)
+    require(formula, point)
+    return float(evaluate(formula, point).item())
+
+
 def holds(formula: str | Compiled, points: Points) -> Mask:
     """Where the formula's own conditions are met."""
     formula = _resolve(formula)

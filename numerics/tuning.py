@@ -19,7 +19,7 @@ from batchrisk.numerics.isotropy import Decomposition, decompose, objection, ord
 from batchrisk.numerics.likelihood import SnrEstimate, estimate_snr
 from batchrisk.numerics.limit_risk import Risks
 from batchrisk.numerics.names import match_name
-from batchrisk.numerics.points import Points, each, evaluate, with_values
+from batchrisk.numerics.points import Points, each, value_of, with_values
 from batchrisk.numerics.regression import Regression
 from batchrisk.numerics.spectrum import MAX_CROWDING, flat_spectrum
 
@@ -111,7 +111,7 @@ def tune(request: Request, data: Data) -> Tuning:
     diagnosis = diagnose(request, data)
     given = replace(given, diagnosis=diagnosis)
     if request.shrinkage == "wiener":
-        xi = evaluate("wiener_coefficient", {"snr": np.array([diagnosis.snr.snr])}).item()
+        xi = value_of("wiener_coefficient", snr=diagnosis.snr.snr)
         given = replace(given, regression=replace(base, scale=xi))
     if diagnosis.objection is None:
         return _by_theory(request, given, diagnosis)

@@ -16,7 +16,15 @@ from batchrisk.theory.batch import (
     summaries,
     variants,
 )
-from batchrisk.theory.moreau import benign, envelopes, generalisation, losses, sharp, surrogate
+from batchrisk.theory.moreau import (
+    benign,
+    envelopes,
+    generalisation,
+    losses,
+    regularity,
+    sharp,
+    surrogate,
+)
 from batchrisk.theory.record import Record
 
 
@@ -28,10 +36,13 @@ class Topic:
     module: str
 
 
+def records_in(module: ModuleType) -> tuple[Record, ...]:
+    return tuple(value for value in vars(module).values() if isinstance(value, Record))
+
+
 def _topic(module: ModuleType) -> Topic:
-    records = tuple(value for value in vars(module).values() if isinstance(value, Record))
     title = str(module.__doc__).splitlines()[0].removesuffix(".")
-    return Topic(module.__name__.rpartition(".")[2], title, records, module.__name__)
+    return Topic(module.__name__.rpartition(".")[2], title, records_in(module), module.__name__)
 
 
 _BATCH = (
@@ -47,6 +58,6 @@ _BATCH = (
     finite,
     correlated,
 )
-_MOREAU = (losses, envelopes, surrogate, generalisation, benign, sharp)
+_MOREAU = (losses, regularity, envelopes, surrogate, generalisation, benign, sharp)
 TOPICS = tuple(map(_topic, (*_BATCH, *_MOREAU)))
 RECORDS = {record.name: record for topic in TOPICS for record in topic.records}

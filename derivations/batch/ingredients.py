@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from batchrisk.derivations.claims import MatrixIdentity
+from batchrisk.derivations.matrices import MatrixIdentity
 from batchrisk.derivations.steps import Script
 from batchrisk.theory.batch import summaries
 from batchrisk.theory.batch.symbols import (

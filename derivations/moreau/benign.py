@@ -18,7 +18,7 @@ from batchrisk.theory.moreau.symbols import (
     weight_norm,
 )
 
-is_a("a definition", benign.SMALL_RANK, benign.LARGE_RANK)
+is_a("a definition", benign.SMALL_RANK, benign.LARGE_RANK, benign.SIGNAL_RATIO)
 
 
 def _distance(w: Script) -> sp.Expr:

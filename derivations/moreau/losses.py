@@ -1,7 +1,18 @@
-"""The losses are definitions."""
+"""The losses are definitions, each made of its regimes."""
+
+import sympy as sp
 
 from batchrisk.derivations.catalogue import is_a
+from batchrisk.theory.catalogue import records_in
 from batchrisk.theory.moreau import losses
-from batchrisk.theory.record import Record
+from batchrisk.theory.moreau.symbols import margin, y, yhat
+from batchrisk.theory.quantity import unfold
 
-is_a("a definition", *(value for value in vars(losses).values() if isinstance(value, Record)))
+is_a("a definition", *records_in(losses))
+
+
+def whole_loss(name: str) -> sp.Expr:
+    """The regimes of one loss, joined, in terms of yhat and y."""
+    *first, last = (part for part in records_in(losses) if part.name.startswith(f"{name}_loss"))
+    cases = [(part.expr, unfold(part.conditions[-1])) for part in first]
+    return sp.Piecewise(*cases, (last.expr, True)).xreplace({margin: y * yhat})

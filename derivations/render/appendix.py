@@ -52,7 +52,7 @@ class _Writer:
     def __init__(self, arguments: list[Argument], names: Mapping[str, str]) -> None:
         self._show = Notation(latex=True, names=names)
         self._labels: dict[Quantity, str] = {}
-        self._printed: set[tuple[str, object]] = set()
+        self._printed: set[object] = set()
         self._meanings: dict[str, object] = {}
         self._assumed: dict[str, str] = {}
         for argument in arguments:
@@ -80,10 +80,9 @@ class _Writer:
             return [*blocks, f"{escape(argument.statement)}\n{body}"]
         concluding = _concluding(argument)
         for index, step in enumerate(argument.steps):
-            key = (step.reason, step.claim)
             # Only a step with a named result can be cited from elsewhere instead of repeated.
-            if key not in self._printed or index == concluding or not step.notation:
-                self._printed.add(key)
+            if step.content not in self._printed or index == concluding or not step.notation:
+                self._printed.add(step.content)
                 blocks.append(
                     self._step(
                         step, _label(argument, index), target if index == concluding else None

@@ -64,7 +64,8 @@ GREEK = frozenset(
 )
 
 _SYMBOL_IN_PROSE = re.compile(
-    r"\$[^$]*\$|(?<![\w'\\-])(gamma|xi|alpha|epsilon|[bdjkmnopqtuvxzGWXYZ])((?: [=+-] \d)?)(?![\w-])"
+    r"\$[^$]*\$|"
+    r"(?<![\w'\\-])(gamma|xi|alpha|epsilon|[bdjkmnopqtuvxzGWXYZ])((?: [=+-] \d)?)(?![\w-])"
 )
 
 _PREAMBLE = r"""\documentclass[11pt]{article}

@@ -8,6 +8,8 @@ import sympy as sp
 
 from batchrisk.derivations import claims
 from batchrisk.derivations.argument import outermost
+from batchrisk.derivations.limits import Limit
+from batchrisk.derivations.matrices import MatrixIdentity
 from batchrisk.derivations.render.latex import bracket, to_latex
 from batchrisk.derivations.render.text import TextPrinter
 from batchrisk.derivations.steps import Result, Step
@@ -139,7 +141,7 @@ def _sides(claim: claims.Claim, show: Notation) -> tuple[list[str | sp.Expr], li
             )
             inner = show(claim.expr) + given
             return [show.pick(rf"\mathbb{{E}}\left[{inner}\right]", f"E[{inner}]")], []
-        case claims.Limit():
+        case Limit():
             side = "" if claim.point.is_infinite else show.pick(f"^{{{claim.side}}}", claim.side)
             variable, inner = show(claim.variable), show.grouped(claim.expr)
             point = _inline(show, claim.point)
@@ -169,7 +171,7 @@ def _sides(claim: claims.Claim, show: Notation) -> tuple[list[str | sp.Expr], li
                     f"is {what} of {inner} in {x}",
                 )
             ]
-        case claims.MatrixIdentity():
+        case MatrixIdentity():
             forms = [f"{show(symbol)} = {_matrix(show, form)}" for symbol, form in claim.forms]
             return [_matrix(show, claim.expr)], [show.pick(r",\quad ", ", ").join(forms)]
     return [], []

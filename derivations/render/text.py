@@ -76,7 +76,7 @@ def domain_text(record: Record) -> str:
         parameter = PARAMETERS[symbol.name]
         notes = " whole" * parameter.whole + " or inf" * (symbol == record.infinite)
         parts.append((parameter.range_text() or f"{parameter.name} real") + notes)
-    return ", ".join([*parts, *map(condition_text, record.conditions)]) or "a constant"
+    return ", ".join([*parts, *map(condition_text, record.conditions)]) or "any setting"
 
 
 def record_text(record: Record) -> str:

@@ -1,5 +1,7 @@
 """SymPy expressions as NumPy statements, in their floating-point form."""
 
+from functools import reduce
+
 import sympy as sp
 
 from batchrisk.derivations.render.layout import signed_terms
@@ -26,6 +28,10 @@ class _NumPyPrinter(TextPrinter):
         if name not in _FUNCTIONS:
             raise ValueError(f"no NumPy code can be generated for the function {name}")
         return self._call(_FUNCTIONS[name], *expr.args)
+
+    def _print_MinMaxBase(self, expr: sp.Max | sp.Min) -> str:
+        function = "np.maximum" if isinstance(expr, sp.Max) else "np.minimum"
+        return reduce(lambda a, b: f"{function}({a}, {b})", map(self._print, expr.args))
 
     def _print_Infinity(self, _expr: sp.Expr) -> str:
         return "np.inf"

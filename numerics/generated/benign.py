@@ -23,6 +23,11 @@ def squared_effective_rank(tail_trace: Floats, tail_squares: Floats) -> Value:
     return tail_trace**2 / tail_squares
 
 
+def benign_signal_ratio(n: Floats, tail_trace: Floats, reference_norm: Floats) -> Value:
+    """What a reference predictor's norm adds to the interpolator's loss."""
+    return reference_norm**2 * tail_trace / n
+
+
 def benign_crowding(n: Floats, delta: Floats, tail_trace: Floats, tail_squares: Floats) -> Value:
     """Share of the trace that the other samples can take up."""
     squared_effective_rank = tail_trace**2 / tail_squares
@@ -56,9 +61,10 @@ def _condition_4(n: Floats, delta: Floats, tail_trace: Floats, tail_squares: Flo
 def moreau_benign_loss_bound(n: Floats, eps: Floats, delta: Floats, tail_trace: Floats, tail_top: Floats, tail_squares: Floats, reference_norm: Floats, reference_loss: Floats) -> Value:
     """Bound on the least-norm interpolator's loss, at twice the probability of failure."""
     effective_rank = tail_trace / tail_top
+    benign_signal_ratio = reference_norm**2 * tail_trace / n
     squared_effective_rank = tail_trace**2 / tail_squares
     benign_crowding = (np.sqrt(n) + 2 * np.sqrt(-np.log(delta))) / np.sqrt(squared_effective_rank)
-    return (1 + np.sqrt(2 * np.log(4 / delta) / effective_rank))**2 * (reference_norm**2 * tail_trace / n + reference_loss / (1 - benign_crowding)) / (1 - eps)
+    return (1 + np.sqrt(2 * np.log(4 / delta) / effective_rank))**2 * (benign_signal_ratio + reference_loss / (1 - benign_crowding)) / (1 - eps)
 
 
 def _condition_5(n: Floats, eps: Floats, delta: Floats, tail_trace: Floats, tail_top: Floats, tail_squares: Floats, reference_norm: Floats, reference_loss: Floats) -> Mask:
@@ -93,6 +99,13 @@ FORMULAS = (
         source="batchrisk, in the usual effective ranks; not compared with arXiv:2210.12082 beyond its page 5",
         parameters=("tail_trace", "tail_squares"),
         function=squared_effective_rank,
+    ),
+    Compiled(
+        name="benign_signal_ratio",
+        status="derived",
+        source="batchrisk, by fitting the reference's residuals with the other features; not compared with arXiv:2210.12082 beyond its page 5",
+        parameters=("n", "tail_trace", "reference_norm"),
+        function=benign_signal_ratio,
     ),
     Compiled(
         name="benign_crowding",

@@ -8,7 +8,7 @@ import numpy as np
 from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.moreau.geometry import Geometry
 from batchrisk.numerics.moreau.losses import SELF_SIMILAR, Loss
-from batchrisk.numerics.moreau.scalars import value_of
+from batchrisk.numerics.points import value_of
 
 NORMS = ("l2", "l1")
 

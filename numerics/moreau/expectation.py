@@ -10,7 +10,7 @@ from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.moreau import rules
 from batchrisk.numerics.moreau.labels import Labels, LinearLabels, Nodes, rules_of
 from batchrisk.numerics.moreau.losses import Loss, require_binary
-from batchrisk.numerics.moreau.scalars import value_of
+from batchrisk.numerics.points import value_of
 
 TOLERANCE = 1e-4
 

@@ -7,12 +7,11 @@ from functools import cache
 import numpy as np
 
 from batchrisk.numerics.compiled import Compiled, Floats
-from batchrisk.numerics.generated import envelopes, losses
+from batchrisk.numerics.generated import FORMULAS, envelopes, losses
 from batchrisk.numerics.inputs import one_number
 from batchrisk.numerics.moreau.logistic import logistic_push
-from batchrisk.numerics.moreau.scalars import value_of
 from batchrisk.numerics.names import match_name
-from batchrisk.numerics.points import Points, evaluate, regime_values, with_values
+from batchrisk.numerics.points import Points, evaluate, regime_values, value_of, with_values
 
 LOSSES = ("square", "squared-hinge", "absolute", "hinge", "huber", "pinball", "logistic")
 MARGIN_LOSSES = ("squared-hinge", "hinge", "logistic")
@@ -89,12 +88,11 @@ class Loss:
 
     @property
     def lipschitz(self) -> float | None:
-        constants = {"huber": self.shape, "pinball": max(self.shape, 1 - self.shape)}
-        return None if self.name in SELF_SIMILAR else constants.get(self.name, 1.0)
+        return self._constant("lipschitz")
 
     @property
     def smoothness(self) -> float | None:
-        return {"square": 2.0, "squared-hinge": 2.0, "huber": 1.0, "logistic": 0.25}.get(self.name)
+        return self._constant("smoothness")
 
     def __call__(self, yhat: Floats, y: Floats) -> Floats:
         points = self._points(yhat, y)
@@ -112,6 +110,14 @@ class Loss:
         """For each label, the predictions at which the formula changes, or bends sharply."""
         offsets, labels = np.array(self._offsets()), y[:, None]
         return np.asarray(labels * (1 - offsets) if self.on_margin else labels + offsets)
+
+    def _constant(self, kind: str) -> float | None:
+        formula = f"{self.name.replace('-', '_')}_{kind}"
+        return value_of(formula, **self._shape_argument) if formula in FORMULAS else None
+
+    @property
+    def _shape_argument(self) -> dict[str, float]:
+        return {_SHAPE_PARAMETERS[self.name]: self.shape} if self.name in _SHAPE_PARAMETERS else {}
 
     def _offsets(self) -> list[float]:
         """The kinks as residuals, or as violations of the margin."""
@@ -141,9 +147,7 @@ class Loss:
     def _points(self, yhat: Floats, y: Floats) -> Points:
         points = {"yhat": yhat.ravel(), "y": np.broadcast_to(y, yhat.shape).ravel()}
         constants = {} if self.lam is None else {"lam": self.lam}
-        if self.name in _SHAPE_PARAMETERS:
-            constants[_SHAPE_PARAMETERS[self.name]] = self.shape
-        return with_values(points, **constants)
+        return with_values(points, **constants, **self._shape_argument)
 
 
 def named_loss(name: object, *, c: object = None, q: object = None, lam: object = None) -> Loss:

@@ -11,7 +11,7 @@ from batchrisk.numerics.moreau import expectation
 from batchrisk.numerics.moreau.expectation import Predictor, average
 from batchrisk.numerics.moreau.labels import Labels, LinearLabels, Nodes, rules_of
 from batchrisk.numerics.moreau.losses import Loss
-from batchrisk.numerics.moreau.scalars import value_of
+from batchrisk.numerics.points import value_of
 
 # Of the equations, each relative to the size of its terms.
 MAX_RESIDUAL = 1e-7

@@ -9,8 +9,7 @@ from batchrisk.numerics.compiled import Floats, Mask
 from batchrisk.numerics.moreau import expectation
 from batchrisk.numerics.moreau.labels import Labels, LinearLabels, Nodes
 from batchrisk.numerics.moreau.losses import Loss
-from batchrisk.numerics.moreau.scalars import value_of
-from batchrisk.numerics.points import evaluate, with_values
+from batchrisk.numerics.points import evaluate, value_of, with_values
 from batchrisk.numerics.search import first_true_whole
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike
 
-from batchrisk.derivations.claims import Limit
 from batchrisk.derivations.decide import decide
 from batchrisk.derivations.domain import Domain
+from batchrisk.derivations.limits import Limit
 from batchrisk.numerics import inputs
 from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.estimators.fit import Fit

@@ -11,7 +11,7 @@ from batchrisk._formula import Formula, formula
 from batchrisk.derivations import argument, steps
 from batchrisk.derivations.catalogue import lemmas_of
 from batchrisk.derivations.inheritance import inherited_conditions, model_links
-from batchrisk.derivations.parsing import SHORTHANDS, parse
+from batchrisk.derivations.parsing import SHORTHANDS, UnknownSymbol, parse
 from batchrisk.derivations.render.layout import arrange
 from batchrisk.derivations.render.renaming import name_latex
 from batchrisk.theory.quantity import Quantity, unfold
@@ -68,7 +68,10 @@ class Working(steps.Working):
             if isinstance(value, str)
             else {n: s for n, s in self._known.items() if s.is_Symbol}
         )
-        expr = parse(value, symbols, others=True)
+        try:
+            expr = parse(value, symbols, others=True)
+        except UnknownSymbol as error:
+            raise ValueError(f"{error} Give a new symbol as a sympy.Symbol") from None
         self._known = {symbol.name: symbol for symbol in expr.free_symbols} | self._known
         return arrange(expr)
 

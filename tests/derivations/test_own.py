@@ -252,3 +252,27 @@ def test_a_rule_agrees_with_its_users_estimator(signs):
         return rows.T @ np.linalg.solve(rows @ rows.T, (weights * y.reshape(-1, b)).sum(axis=1))
 
     assert br.check_formula(signs, fit, gamma=1.7, snr=4, b=2).verdict == "agrees"
+
+
+def test_a_limit_that_holds_in_one_regime_only_is_not_offered():
+    # The scale tends to 1 above xi = 1/2 and to 0 below, and SymPy's limit is that of the second.
+    rule = br.batch_rule_risk(gain="b", scale="b**(xi - 1/2)/(1 + b**(xi - 1/2))")
+    large = br.risk("bmn", gamma=2, xi=0.9, b=math.inf)
+    assert rule(gamma=2, xi=0.9, b=1e30) == pytest.approx(large)
+    with pytest.raises(ValueError, match="b = inf is out of range"):
+        rule(gamma=2, xi=0.9, b=math.inf)
+
+
+def test_a_rule_may_take_the_least_of_two_values():
+    capped, plain = (br.batch_rule_risk(gain=gain) for gain in ("min(b, 3)", "b"))
+    assert capped(gamma=2, snr=4, b=2) == pytest.approx(plain(gamma=2, snr=4, b=2))
+    assert capped(gamma=2, snr=4, b=5) == pytest.approx(
+        br.formula("batch_rule_risk")(gamma=2, snr=4, b=5, gain=3)
+    )
+    with pytest.raises(ValueError, match="at most 8 values"):
+        br.batch_rule_risk(gain="max(b, 1, max(xi, gamma, 2*xi, nu, k, D, b*xi))")
+
+
+def test_a_new_symbol_in_text_is_told_how_to_enter():
+    with pytest.raises(ValueError, match=r"unknown symbol 'zeta'.*sympy\.Symbol"):
+        br.Working("New").identity("Double it.", "zeta + zeta", "2*zeta")

@@ -35,6 +35,11 @@ with as_written():
         "Effective rank of the residual covariance, by its square",
         _RANKS,
     )
+    SIGNAL_RATIO = Record(
+        Quantity("benign_signal_ratio", r"\rho_0", reference_norm**2 * tail_trace / n),
+        "What a reference predictor's norm adds to the interpolator's loss",
+        _SOURCE,
+    )
     CROWDING = Record(
         Quantity(
             "benign_crowding",
@@ -63,9 +68,7 @@ with as_written():
         Quantity(
             "moreau_benign_loss_bound",
             r"\overline{L}_{\mathrm{MN}}",
-            _confidence
-            * (reference_norm**2 * tail_trace / n + reference_loss / (1 - crowding))
-            / (1 - eps),
+            _confidence * (SIGNAL_RATIO.value + reference_loss / (1 - crowding)) / (1 - eps),
         ),
         "Bound on the least-norm interpolator's loss, at twice the probability of failure",
         _SOURCE,

@@ -3,8 +3,8 @@
 import sympy as sp
 
 from batchrisk.theory.moreau.sources import STANDARD_LOSS
-from batchrisk.theory.moreau.symbols import c, m, margin, q, r, y, yhat
-from batchrisk.theory.quantity import Quantity, as_written, quantities, unfold
+from batchrisk.theory.moreau.symbols import c, m, margin, q, r
+from batchrisk.theory.quantity import Quantity, as_written, quantities
 from batchrisk.theory.record import Record
 
 
@@ -30,11 +30,3 @@ with as_written():
     PINBALL_ABOVE = _loss("pinball_loss_above", "Pinball loss, above", (1 - q) * r, r > 0)
     PINBALL_BELOW = _loss("pinball_loss_below", "Pinball loss, below", -q * r, r <= 0)
     LOGISTIC = _loss("logistic_loss", "Logistic loss", sp.log(1 + sp.exp(-margin)))
-
-
-def whole_loss(name: str) -> sp.Expr:
-    """The regimes of one loss, joined, in terms of yhat and y."""
-    parts = [v for v in globals().values() if isinstance(v, Record)]
-    *first, last = (part for part in parts if part.name.startswith(f"{name}_loss"))
-    cases = [(part.expr, unfold(part.conditions[-1])) for part in first]
-    return sp.Piecewise(*cases, (last.expr, True)).xreplace({margin: y * yhat})

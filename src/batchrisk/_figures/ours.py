@@ -22,7 +22,7 @@ from batchrisk._optimal import optimal_batch_size
 from batchrisk._risk import risk
 from batchrisk.numerics import inputs
 from batchrisk.numerics.figures.panels import Panel, Series
-from batchrisk.numerics.points import evaluate
+from batchrisk.numerics.points import value_of
 
 
 def batch_size(settings: Settings) -> Iterator[Panel]:
@@ -98,7 +98,7 @@ def best_b_map(_settings: Settings) -> Iterator[Panel]:
     gamma, decibels = np.meshgrid(np.geomspace(1, 8, 220), np.linspace(-3, 20, 220))
     for name in ("bmn", "sbmn"):
         best = optimal_batch_size(gamma=gamma, snr_db=decibels, estimator=name).b
-        xi = evaluate(f"{name}_threshold", {}).item()
+        xi = value_of(f"{name}_threshold")
         threshold = 10 * np.log10(inputs.noise_level(xi=xi)["snr"].item())
         series = (
             Series("best whole $b$", gamma, decibels, name, "map", z=best),

@@ -10,7 +10,7 @@ from batchrisk._display import Table, Tabulated
 from batchrisk.moreau._bound import DELTA
 from batchrisk.numerics.inputs import one_number
 from batchrisk.numerics.moreau.geometry import checked_geometry
-from batchrisk.numerics.moreau.scalars import value_of
+from batchrisk.numerics.points import value_of
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def benign_overfitting(
     return BenignOverfitting(
         effective_rank=value_of("effective_rank", **point),
         squared_effective_rank=rank,
-        signal_ratio=point["reference_norm"] ** 2 * point["tail_trace"] / point["n"],
+        signal_ratio=value_of("benign_signal_ratio", **point),
         rank_ratio=point["n"] / rank,
         index_ratio=geometry.directions.shape[1] / point["n"],
         crowding=crowding,

@@ -19,8 +19,8 @@ from batchrisk.numerics.moreau.fits import rademacher_width
 from batchrisk.numerics.moreau.geometry import Geometry, checked_coef, checked_geometry
 from batchrisk.numerics.moreau.labels import Labels, require_labels
 from batchrisk.numerics.moreau.losses import Loss, named_loss, require_binary
-from batchrisk.numerics.moreau.scalars import value_of
 from batchrisk.numerics.names import match_name
+from batchrisk.numerics.points import value_of
 from batchrisk.theory.status import status_label
 
 DELTA = 0.05

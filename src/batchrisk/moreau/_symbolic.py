@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 import sympy as sp
 
+from batchrisk.derivations.moreau.losses import whole_loss
 from batchrisk.derivations.moreau.minimise import Regime, in_predictions, regimes
 from batchrisk.derivations.moreau.piecewise import Spline, convex_spline, read_loss
 from batchrisk.derivations.render.latex import to_latex
@@ -14,7 +15,6 @@ from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.moreau.losses import LOSSES, is_formula, require_binary
 from batchrisk.numerics.names import match_name
 from batchrisk.numerics.points import Points, count, select
-from batchrisk.theory.moreau import losses
 from batchrisk.theory.moreau.symbols import c, lam, q, y, yhat
 
 _SYMBOLS = {symbol.name: symbol for symbol in (yhat, y, lam, c, q)}
@@ -77,7 +77,7 @@ def _expression(loss: sp.Expr | str) -> sp.Expr:
     name = match_name("loss", loss, LOSSES)
     if name == "logistic":
         raise ValueError("the logistic envelope has no closed form; `envelope` gives its values")
-    return losses.whole_loss(name.replace("-", "_"))
+    return whole_loss(name.replace("-", "_"))
 
 
 @lru_cache(maxsize=64)
