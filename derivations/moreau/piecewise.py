@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from batchrisk.derivations.parsing import parse
+from batchrisk.derivations.parsing import UnknownSymbol, parse
 from batchrisk.theory.moreau.symbols import c, lam, q, y, yhat
 
 # The argument of a spline.
@@ -64,7 +64,7 @@ def sign_of(expr: sp.Expr) -> int:
             return sign
     raise ValueError(
         f"the sign of {expr} decides the shape of the loss, and is not known: "
-        "use numbers, or symbols made with positive=True"
+        "use numbers, symbols made with positive=True, or q for one between 0 and 1"
     )
 
 
@@ -72,10 +72,13 @@ def read_loss(loss: object) -> sp.Expr:
     """From text or SymPy. Symbols are matched by name, and decimals are read as fractions."""
     if isinstance(loss, sp.Lambda):
         raise ValueError("give the loss as an expression in yhat and y, not as a SymPy Lambda")
-    expr = parse(loss, {symbol.name: symbol for symbol in (yhat, y, c, q, lam)}, others=True)
+    try:
+        expr = parse(loss, {symbol.name: symbol for symbol in (yhat, y, c, q)}, others=True)
+    except UnknownSymbol as error:
+        raise ValueError(f"{error} Text may use yhat, y, c > 0 and 0 < q < 1") from None
     if not isinstance(expr, sp.Expr) or expr.atoms(AppliedUndef) or expr.has(sp.nan, sp.zoo, sp.I):
         raise ValueError(f"the loss must be a real expression in yhat and y, not {loss!r:.80}")
-    if not expr.has(yhat) or expr.has(lam):
+    if not expr.has(yhat) or lam.name in map(str, expr.free_symbols):
         raise ValueError("the loss must have the symbol yhat in it, and not lam")
     return expr
 

@@ -9,6 +9,7 @@ from batchrisk.theory.moreau.symbols import margin, y, yhat
 from batchrisk.theory.quantity import unfold
 from batchrisk.theory.record import Record
 
+_Piece = Record | tuple[Record, sp.Rel]
 _SLOPE, _CURVATURE = 1, 2
 _REASONS = {
     _SLOPE: "The loss is continuous, and where it has this form its slope is at most this steep.",
@@ -17,7 +18,7 @@ _REASONS = {
 }
 
 
-def _bounds(constant: Record, order: int, *pieces: Record | tuple[Record, sp.Rel]) -> None:
+def _bounds(constant: Record, order: int, *pieces: _Piece) -> None:
     """A piece with an absolute value comes with the side of its kink."""
 
     @derives(constant)
@@ -34,11 +35,11 @@ def _bounds(constant: Record, order: int, *pieces: Record | tuple[Record, sp.Rel
             )
 
 
-def _both_sides(loss: Record) -> list[tuple[Record, sp.Rel]]:
+def _both_sides(loss: Record) -> list[_Piece]:
     return [(loss, yhat > y), (loss, yhat < y)]
 
 
-_HUBER = (losses.HUBER_INSIDE, *_both_sides(losses.HUBER_OUTSIDE))
+_HUBER = [losses.HUBER_INSIDE, *_both_sides(losses.HUBER_OUTSIDE)]
 
 _bounds(regularity.ABSOLUTE_LIPSCHITZ, _SLOPE, *_both_sides(losses.ABSOLUTE))
 _bounds(regularity.HINGE_LIPSCHITZ, _SLOPE, losses.HINGE)

@@ -56,7 +56,9 @@ def name_latex(name: str) -> str:
     if match := re.fullmatch(r"([A-Za-z]+)(?:_([A-Za-z0-9]+)|([0-9]*))", name):
         subscript = match[2] or match[3]
         return _word(match[1]) + (f"_{{{_word(subscript)}}}" if subscript else "")
-    return name if is_notation(name) and " " not in name else rf"\text{{{escape(name)}}}"
+    # A space, or a script of several letters without braces, would print as something else.
+    plain = is_notation(name) and not re.search(r" |[_^][A-Za-z0-9]{2}", name)
+    return name if plain else rf"\text{{{escape(name)}}}"
 
 
 def _word(word: str) -> str:

@@ -31,7 +31,8 @@ class _NumPyPrinter(TextPrinter):
 
     def _print_MinMaxBase(self, expr: sp.Max | sp.Min) -> str:
         function = "np.maximum" if isinstance(expr, sp.Max) else "np.minimum"
-        return reduce(lambda a, b: f"{function}({a}, {b})", map(self._print, expr.args))
+        choices = (str(self._print(choice)) for choice in expr.args)
+        return reduce(lambda a, b: f"{function}({a}, {b})", choices)
 
     def _print_Infinity(self, _expr: sp.Expr) -> str:
         return "np.inf"

@@ -13,6 +13,7 @@ _GOLDEN = (math.sqrt(5) - 1) / 2
 _SECTIONS = 100
 _DOUBLINGS = 200
 _CONVEXITY_POINTS = 65
+_AROUND_THE_LABEL = 4
 
 
 def minimise(
@@ -32,7 +33,12 @@ def minimise(
         return value(u) + lam * (u - yhat) ** 2
 
     low, high = (_end(objective, yhat, direction) for direction in (-1, 1))
-    _require_convex(value, low, high)
+    _require_convex(_dent(value, low, high))
+    # A loss that levels off stops the search early. Any better point of a non-negative loss lies
+    # within this reach, and its dent is most likely around the label.
+    reach = 2 * math.sqrt(abs(value(yhat)) / lam)
+    for centre, radius in ((yhat, max(reach, high - low)), (y, _AROUND_THE_LABEL)):
+        _require_convex(_distant_dent(value, centre - radius, centre + radius))
     prox = _golden_section(objective, low, high)
     return objective(prox), prox
 
@@ -48,15 +54,28 @@ def _end(objective: Callable[[float], float], start: float, direction: int) -> f
     raise ValueError(f"the search for the prox from yhat = {start:g} found no minimum")
 
 
-def _require_convex(value: Callable[[float], float], low: float, high: float) -> None:
-    """A spot check: it can miss a dent between its points, or outside the bracket."""
+def _require_convex(dent: float | None) -> None:
+    if dent is not None:
+        raise ValueError(f"the loss is not convex near yhat = {dent:.3g}")
+
+
+def _distant_dent(value: Callable[[float], float], low: float, high: float) -> float | None:
+    """Far from the prox a loss may overflow or be undefined, which is no fault."""
+    try:
+        with np.errstate(all="ignore"):
+            return _dent(value, low, high)
+    except (ArithmeticError, ValueError):
+        return None
+
+
+def _dent(value: Callable[[float], float], low: float, high: float) -> float | None:
+    """Where the values bend downwards. A spot check: it can miss a dent between its points."""
     grid = np.linspace(low, high, _CONVEXITY_POINTS)
     values = np.array([value(u) for u in grid.tolist()])
     slope = np.abs(np.diff(values)).max() / (grid[1] - grid[0])
     rounding = 16 * ROUNDING * (1 + np.abs(values).max() + slope * np.abs(grid).max())
     bends = np.diff(values, 2)
-    if bends.min() < -rounding:
-        raise ValueError(f"the loss is not convex near yhat = {grid[1 + bends.argmin()]:.3g}")
+    return float(grid[1 + bends.argmin()]) if bends.min() < -rounding else None
 
 
 def _golden_section(objective: Callable[[float], float], low: float, high: float) -> float:

@@ -73,7 +73,7 @@ def refined(
 def average(nodes: Nodes, values: Floats) -> float:
     sizes = nodes.weights * np.abs(values)
     if not sizes[nodes.outer].sum() <= _HEAVY_TAIL_SHARE * sizes.sum() < math.inf:
-        raise ValueError("the labels' tails are too heavy for quadrature: the mean may be infinite")
+        raise ValueError("the labels' tails are too heavy for quadrature, or the mean is infinite")
     return float(nodes.weights @ values)
 
 
@@ -121,7 +121,8 @@ def require_suited(loss: Loss, labels: Labels) -> None:
         return
     if isinstance(labels, LinearLabels):
         raise ValueError(f"the {loss.name} loss needs labels of -1 and +1, not {labels}")
-    require_binary(next(rules_of(labels)).y, f"the {loss.name} loss")
+    advice = ", which binary_labels gives from the probability of +1"
+    require_binary(next(rules_of(labels)).y, f"the {loss.name} loss", advice)
 
 
 def best_affine(labels: Labels, tolerance: float = TOLERANCE) -> BestAffine:

@@ -11,6 +11,7 @@ from batchrisk.numerics.inputs import as_floats
 
 # Asymmetry and negative eigenvalues below this share of the scale are taken for rounding.
 _ROUNDING = 1e-10
+_NEARLY = 1e-2
 _ORTHONORMAL = 1e-6
 
 
@@ -88,8 +89,8 @@ def checked_geometry(covariance: object, directions: object, *, span_only: bool)
     W = W[:, None] if W.ndim == 1 else W
     if W.ndim != 2 or len(W) != len(sigma) or not W.size:
         raise ValueError(
-            f"directions must be a vector of {len(sigma)} entries, or a matrix with such columns, "
-            f"not of shape {W.shape}"
+            f"covariance is for {len(sigma)} features, so directions must be a vector of "
+            f"{len(sigma)} entries, or a matrix with such columns, not of shape {W.shape}"
         )
     gram = W.T @ _times(sigma, W)
     if not span_only and (error := np.abs(gram - np.eye(len(gram))).max()) > _ORTHONORMAL:
@@ -141,6 +142,8 @@ def _checked_covariance(covariance: object) -> Floats:
         raise ValueError(
             "covariance is not positive semidefinite: "
             f"its correlation matrix has the eigenvalue {spectrum[0]:.3g}"
+            + "; if its entries were rounded, give them in full"
+            * bool(spectrum[0] > -_NEARLY)
         )
     return (sigma + sigma.T) / 2
 

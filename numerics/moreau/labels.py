@@ -11,6 +11,8 @@ from batchrisk.numerics.compiled import Floats, Mask
 from batchrisk.numerics.inputs import as_floats
 from batchrisk.numerics.moreau import rules
 
+_LEAST_TAIL = 1e-15
+
 
 @dataclass(frozen=True)
 class Nodes:
@@ -121,7 +123,10 @@ class LinkLabels(Labels):
         distinct, where = np.unique(normal, return_inverse=True)
         # Each tail from its own side, since a probability near 1 rounds to 1.
         tail = ndtr(-np.abs(distinct))
-        return np.take(np.where(distinct < 0, self.noise.ppf(tail), self.noise.isf(tail)), where)
+        upper = self.noise.isf(tail)
+        # SciPy's discrete laws give NaN beyond what 1 - tail can hold.
+        upper[np.isnan(upper)] = self.noise.isf(_LEAST_TAIL)
+        return np.take(np.where(distinct < 0, self.noise.ppf(tail), upper), where)
 
 
 def _grids(

@@ -1,6 +1,7 @@
 """The seven losses by name: values, envelopes and proxes, each from its regime's formula."""
 
 import math
+import re
 from dataclasses import dataclass
 from functools import cache
 
@@ -27,7 +28,9 @@ _SURE_MARGIN = 600
 
 def is_formula(loss: object) -> bool:
     """Whether a user's loss is SymPy or the text of a formula, told without importing SymPy."""
-    return "yhat" in loss if isinstance(loss, str) else hasattr(loss, "free_symbols")
+    if isinstance(loss, str):
+        return "yhat" in loss or not re.fullmatch(r"[\w\s-]*", loss)
+    return hasattr(loss, "free_symbols")
 
 
 def shape_arguments(name: str, **given: object) -> dict[str, object]:
@@ -40,10 +43,11 @@ def shape_arguments(name: str, **given: object) -> dict[str, object]:
     return {argument: value for argument, value in given.items() if value is not None}
 
 
-def require_binary(labels: Floats, loss: str) -> None:
+def require_binary(labels: Floats, loss: str, advice: str = "") -> None:
     if (wrong := np.abs(labels) != 1).any():
         raise ValueError(
             f"y = {labels[wrong].flat[0]:.15g} is out of range: {loss} needs labels of -1 and +1"
+            + advice
         )
 
 
@@ -151,6 +155,11 @@ class Loss:
 
 
 def named_loss(name: object, *, c: object = None, q: object = None, lam: object = None) -> Loss:
+    if is_formula(name) or callable(name):
+        raise ValueError(
+            f"here the loss must be one of {', '.join(LOSSES)}; "
+            "only envelope, prox and closed_form take a loss of your own"
+        )
     known = match_name("loss", name, LOSSES)
     shapes = [one_number(key, value) for key, value in shape_arguments(known, c=c, q=q).items()]
     return Loss(known, sum(shapes, 0.0), None if lam is None else one_number("lam", lam))

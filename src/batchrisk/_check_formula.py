@@ -1,5 +1,7 @@
 """`check_formula`."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

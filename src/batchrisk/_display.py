@@ -62,7 +62,8 @@ class Tabulated:
 def cell(value: object, digits: int = 6) -> str:
     if isinstance(value, np.ndarray):
         formatter: Any = {"all": lambda item: cell(np.asarray(item).item(), digits)}
-        return np.array2string(value, formatter=formatter, threshold=12, max_line_width=10**6)
+        text = np.array2string(value, formatter=formatter, threshold=12, max_line_width=10**6)
+        return text.replace("\n", "")
     if isinstance(value, float):
         return f"{value:.{digits}g}"
     return "" if value is None else str(value)

@@ -1,5 +1,7 @@
 """`estimate`."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 from numpy.typing import ArrayLike

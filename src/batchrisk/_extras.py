@@ -11,7 +11,6 @@ def needs_extra(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f"this needs {error.name}, from the {extra} extra: "
-            f'run pip install ".[{extra}]" in your clone of batchrisk',
+            f'this needs the {extra} extra ({error}): run pip install "batchrisk[{extra}]"',
             name=error.name,
         ) from error

@@ -1,5 +1,7 @@
 """`optimal_batch_size`."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -44,7 +46,7 @@ def optimal_batch_size(
     snr: Argument = None,
     snr_db: Argument = None,
     xi: Argument = None,
-    estimator: "str | Formula" = "bmn",
+    estimator: str | Formula = "bmn",
     bound: str | None = None,
     min_b: Argument = None,
     max_b: Argument = None,

@@ -1,5 +1,7 @@
 """`prediction_risk`."""
 
+from __future__ import annotations
+
 import warnings
 
 from numpy.typing import ArrayLike

@@ -1,5 +1,7 @@
 """`risk` and `risk_report`."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 

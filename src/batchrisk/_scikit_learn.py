@@ -1,5 +1,7 @@
 """Batch min-norm regression as a scikit-learn estimator."""
 
+from __future__ import annotations
+
 import warnings
 from numbers import Integral
 from typing import Any, Self

@@ -1,5 +1,7 @@
 """`simulate`."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field

@@ -1,5 +1,7 @@
 """`summarise`, `merge_summaries` and `SummaryStream`: BMN in pieces."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -30,6 +32,7 @@ class Summaries(Tabulated):
     n: int
     _eps: float = field(default=EPS, repr=False)
     _centre: Centre | None = field(default=None, repr=False)
+    _names: tuple[object, ...] = field(default=(), repr=False)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -39,7 +42,7 @@ class Summaries(Tabulated):
         """The size of the rows and labels: what a link has to carry."""
         return self.X.nbytes + self.y.nbytes
 
-    def summarise(self, b: float) -> "Summaries":
+    def summarise(self, b: float) -> Summaries:
         """One summary for each b of these: the next level of iterated BMN."""
         size = endless_size(one_number("b", b, infinite=True))
         X, y = summarise_span(data_of(self.X, self.y, self._eps), 0, size)
@@ -92,7 +95,7 @@ def summarise(
     if client is not None:
         raise ValueError("client is for a Dask array, and X is not one")
     data = centred(checked_data(X, y), centre)
-    return Summaries(*summarise_span(data, 0, size), len(data.y), data.eps, centre)
+    return Summaries(*summarise_span(data, 0, size), len(data.y), data.eps, centre, _names_in(X))
 
 
 def merge_summaries(*parts: Summaries | Iterable[Summaries]) -> Summaries:
@@ -103,13 +106,14 @@ def merge_summaries(*parts: Summaries | Iterable[Summaries]) -> Summaries:
     found = [one for part in parts for one in (part if isinstance(part, Iterable) else [part])]
     if not found or not all(isinstance(one, Summaries) for one in found):
         raise ValueError("merge_summaries takes one or more Summaries, as summarise returns")
-    first = found[0]
+    first, names = found[0], next((one._names for one in found if one._names), ())
     for position, other in enumerate(found):
         if other.X.shape[1] != first.X.shape[1]:
             raise ValueError(
                 f"part {position} has {other.X.shape[1]} features, "
                 f"and part 0 has {first.X.shape[1]}"
             )
+        _require_same_names(other._names, names, f"part {position}")
         if not np.array_equal(_means(other), _means(first)):
             raise ValueError(
                 f"parts 0 and {position} were centred differently: "
@@ -117,7 +121,21 @@ def merge_summaries(*parts: Summaries | Iterable[Summaries]) -> Summaries:
             )
     rows = stacked([(one.X, one.y) for one in found])
     n, eps = sum(one.n for one in found), max(one._eps for one in found)
-    return Summaries(*rows, n, eps, first._centre)
+    return Summaries(*rows, n, eps, first._centre, names)
+
+
+def _names_in(X: object) -> tuple[object, ...]:
+    """A data frame's column names. An array has none."""
+    return tuple(getattr(X, "columns", ()))
+
+
+def _require_same_names(names: tuple[object, ...], earlier: tuple[object, ...], who: str) -> None:
+    for position, (name, expected) in enumerate(zip(names, earlier, strict=False)):
+        if name != expected:
+            raise ValueError(
+                f"column {position} of {who} is {name!r}, where it was {expected!r} before: "
+                "give every part the same columns in the same order"
+            )
 
 
 def _means(summaries: Summaries) -> Floats:
@@ -141,6 +159,7 @@ class SummaryStream:
         self._stream = Stream(endless_size(one_number("b", b, infinite=True)))
         self._centre = supplied_centre(x_mean, y_mean)
         self._features: int | None = None
+        self._names: tuple[object, ...] = ()
 
     def add(self, X: ArrayLike, y: ArrayLike) -> Self:
         """The next rows. A chunk that is refused leaves the stream as it was."""
@@ -151,7 +170,8 @@ class SummaryStream:
             raise ValueError(
                 f"this chunk has {chunk.X.shape[1]} columns, and earlier ones had {self._features}"
             )
-        self._features = chunk.X.shape[1]
+        _require_same_names(_names_in(X), self._names, "this chunk")
+        self._features, self._names = chunk.X.shape[1], self._names or _names_in(X)
         self._stream.add(chunk)
         return self
 
@@ -159,4 +179,5 @@ class SummaryStream:
         """Those of the rows so far, with a short last batch if need be. More rows may follow."""
         if not self._stream.seen:
             raise ValueError("the stream has no rows yet: call add first")
-        return Summaries(*self._stream.rows(), self._stream.seen, self._stream.eps, self._centre)
+        stream = self._stream
+        return Summaries(*stream.rows(), stream.seen, stream.eps, self._centre, self._names)

@@ -1,4 +1,7 @@
-"""Type names for the public signatures."""
+"""Type names for the public signatures.
+
+Modules that use them postpone their annotations, or `help` would spell each one out.
+"""
 
 from typing import Any, TypeAlias
 

@@ -270,7 +270,7 @@ def test_a_rule_may_take_the_least_of_two_values():
         br.formula("batch_rule_risk")(gamma=2, snr=4, b=5, gain=3)
     )
     with pytest.raises(ValueError, match="at most 8 values"):
-        br.batch_rule_risk(gain="max(b, 1, max(xi, gamma, 2*xi, nu, k, D, b*xi))")
+        br.batch_rule_risk(gain="max(b, 1, k, D, b*xi, max(xi, gamma, nu, snr, b/3))")
 
 
 def test_a_new_symbol_in_text_is_told_how_to_enter():

@@ -178,3 +178,18 @@ def test_benign_overfitting_bounds_a_real_interpolator():
 def test_bad_input_is_named(changes, message):
     with pytest.raises(ValueError, match=message):
         moreau.bound(**{"loss": "square", "X": X, "y": Y, "coef": COEF, **KNOWN} | changes)
+
+
+def test_a_direction_taken_from_the_fit_is_warned_of():
+    with pytest.warns(UserWarning, match="fitted to these data"):
+        moreau.bound(
+            "square", X, Y, coef=COEF, covariance=np.eye(40), directions=COEF, project=True
+        )
+
+
+def test_what_a_bound_cannot_cover_is_named():
+    known = {"coef": COEF, "covariance": np.eye(40)}
+    with pytest.raises(ValueError, match=r"the model P\(y = 1\).*needs labels of -1"):
+        moreau.bound("square", X, Y, **known, labels=moreau.logistic_labels(strength=1))
+    with pytest.raises(ValueError, match="take a loss of your own"):
+        moreau.bound("abs(yhat - y)", X, Y, **known)

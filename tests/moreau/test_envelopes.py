@@ -1,13 +1,15 @@
 import itertools
+import math
 
 import mpmath
 import numpy as np
 import proxop
 import pytest
 import sympy as sp
+from scipy import optimize
 
 import batchrisk as br
-from batchrisk import moreau
+from batchrisk import moreau, symbols
 from batchrisk.numerics.moreau import logistic
 from batchrisk.numerics.moreau.fits import loss_values
 from batchrisk.numerics.moreau.losses import LOSSES, named_loss
@@ -177,6 +179,37 @@ def test_a_users_loss_as_sympy_and_as_a_function(name):
         assert prox == pytest.approx(expected[1, points], abs=1e-6)
 
 
+def test_a_loss_may_overflow_or_be_undefined_far_from_its_prox():
+    for loss, label in (
+        (lambda u, y: math.exp(u) - y * u, 1000),
+        (lambda u, y: u - math.log(u), 1),
+    ):
+        expected = optimize.minimize_scalar(
+            lambda u, loss=loss, label=label: loss(u, label) + (u - 7) ** 2, bounds=(5, 9)
+        )
+        assert moreau.envelope(loss, yhat=7, y=label, lam=1) == pytest.approx(expected.fun)
+
+
+def test_text_may_use_max():
+    typed = moreau.closed_form("max(0, abs(yhat - y) - 0.5)")
+    assert str(typed) == str(moreau.closed_form(OWN["dead zone"]))
+
+
+def test_a_closed_form_is_in_symbols_that_its_user_has():
+    plain_ones, ours = sp.symbols("yhat y lam"), (symbols.yhat, symbols.y, symbols.lam)
+    for loss, own in ((abs(plain_ones[0] - plain_ones[1]), plain_ones), ("absolute", ours)):
+        envelope = moreau.closed_form(loss).envelope
+        at = dict(zip(own, (2, 0.5, 1), strict=True))
+        assert (envelope.subs(at), envelope.diff(own[0]).subs(at)) == (1.25, 1)
+
+
+def test_a_users_symbol_prints_as_itself_or_is_refused():
+    ratio, clash = (sp.Symbol(name, positive=True) for name in ("l1_ratio", "Lambda"))
+    assert r"\text{l1\_ratio}" in moreau.closed_form(ratio * abs(yhat - y)).latex()
+    with pytest.raises(ValueError, match="Lambda and lam would both print"):
+        moreau.closed_form(clash * abs(yhat - y))
+
+
 def test_a_closed_form_keeps_a_users_symbols_and_compiles(pdflatex):
     width = sp.Symbol("w", positive=True)
     found = moreau.closed_form(sp.Max(0, abs(yhat - y) - width))
@@ -210,6 +243,11 @@ def test_a_closed_form_keeps_a_users_symbols_and_compiles(pdflatex):
         (sp.Symbol("k") * abs(yhat), {}, "sign of"),
         ("__import__('os').getpid() + yhat", {}, "not allowed"),
         (lambda u, label: min(1, abs(u - label)), {}, "not convex"),
+        (lambda u, label: min(1, (u - label) ** 2), {"yhat": 3, "y": 0, "lam": 0.05}, "not convex"),
+        (lambda u, label: float(u * label <= 0), {"yhat": -30, "lam": 1e-4}, "not convex"),
+        ("abs(y_hat - y)", {}, "did you mean 'yhat'"),
+        ("gamma*abs(yhat - y)", {}, "Text may use yhat, y, c"),
+        (sp.Symbol("lam") * abs(yhat - y), {}, "not lam"),
         (lambda u, label: -5 * u**2, {}, "no minimum"),
         (lambda u: u, {}, r"callable as loss\(yhat, y\)"),
         (lambda u, label: np.nan, {}, "finite number"),

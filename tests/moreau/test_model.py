@@ -107,6 +107,11 @@ def test_a_jump_along_an_axis_is_found(edge):
         assert found == pytest.approx(expected, rel=1e-8)
 
 
+def test_noise_may_be_a_count():
+    labels = moreau.link_labels(lambda g, e: g + e, noise=stats.poisson(2))
+    assert isotropic(labels).population_loss("square", coef=[0, 0]) == pytest.approx(1 + 2 + 2**2)
+
+
 def test_an_oblique_jump_is_refused_or_within_the_tolerance_asked_for():
     model = isotropic(moreau.link_labels(lambda g, e: g + 0.75 * e > 0.3))
     with pytest.raises(ValueError, match="quadrature did not converge"):

@@ -18,6 +18,12 @@ def test_a_formula_is_plain_sympy_with_its_facts():
     assert "reconstructed" in br.formula("bmn_upper_bound")._repr_latex_()
 
 
+def test_every_formulas_symbols_are_offered():
+    offered = {getattr(br.symbols, name) for name in br.symbols.__all__}
+    assert all(formula.expr.free_symbols <= offered for formula in br.formulas().values())
+    assert not hasattr(br.symbols, "gama")
+
+
 def test_any_noise_argument_will_do():
     wiener = br.formula("wiener_coefficient")
     assert [wiener(snr=4), wiener(xi=0.8), wiener(snr=np.inf)] == pytest.approx([0.8, 0.8, 1])

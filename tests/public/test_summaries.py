@@ -8,6 +8,7 @@ import dask
 import dask.array as da
 import distributed
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -175,3 +176,14 @@ def test_only_summaries_leave_the_workers(client):
     # The summaries themselves, with room for the labels but not for one chunk of rows.
     assert summaries.nbytes <= sent() - before < 1.1 * summaries.nbytes
     assert summaries.nbytes == 160 * 1001 * 8
+
+
+def test_frames_with_their_columns_in_another_order_are_refused():
+    frame, labels = pd.DataFrame(np.eye(4), columns=list("abcd")), np.arange(4)
+    turned = frame.iloc[:, ::-1]
+    stream = br.SummaryStream(b=2).add(frame, labels)
+    with pytest.raises(ValueError, match="column 0 of this chunk is 'd', where it was 'a'"):
+        stream.add(turned, labels)
+    assert stream.add(frame.to_numpy(), labels).summaries().n == 8
+    with pytest.raises(ValueError, match="column 0 of part 1 is 'd'"):
+        br.merge_summaries(stream.summaries(), br.summarise(turned, labels, b=2))

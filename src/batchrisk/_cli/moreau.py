@@ -1,6 +1,5 @@
 """The `moreau` command group."""
 
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -88,12 +87,14 @@ def closed_form(loss: str, latex: bool) -> None:
 def bound(loss: str, as_json: bool, **given: Any) -> None:
     """Bound a linear predictor's population loss by its training loss and norm.
 
-    Each file holds comma-separated numbers, with no header.
+    Each file is .npy, or text with a row of numbers on each line, below one row of names or none.
     """
+    from batchrisk._tables.arrays import read_array
+
     given["labels"] = _labels(given)
     for name in ("X", "y", "coef", "covariance", "directions"):
         if given[name] is not None:
-            given[name] = _numbers(given[name], 2 if name == "X" else 1)
+            given[name] = read_array(given[name], matrix=name == "X")
     show(br.moreau.bound(loss, **given), as_json)
 
 
@@ -140,17 +141,6 @@ def _labels(given: dict[str, Any]) -> Any:
         "give --labels linear with --strength and --noise-sd, "
         "or --labels logistic with --strength and perhaps --offset"
     )
-
-
-def _numbers(path: Path, least_axes: Any) -> Any:
-    import numpy as np
-
-    try:
-        # NumPy only warns of an empty file.
-        with warnings.catch_warnings(action="error"):
-            return np.loadtxt(path, delimiter=",", ndmin=least_axes)
-    except (ValueError, UserWarning) as error:
-        raise ValueError(f"{path} must hold comma-separated numbers: {error}") from None
 
 
 COMMANDS = (moreau,)

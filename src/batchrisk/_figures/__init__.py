@@ -1,5 +1,7 @@
 """`figure`: the paper's figures and ours, by name."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from io import BytesIO

@@ -1,5 +1,7 @@
 """`benign_overfitting`."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 

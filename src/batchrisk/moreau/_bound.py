@@ -1,29 +1,33 @@
 """`bound` and `samples_needed`."""
 
-import math
+from __future__ import annotations
+
 from dataclasses import dataclass
+from warnings import warn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from batchrisk._display import Table, Tabulated
+from batchrisk.moreau._factor import PLUG_IN, calibrated_factor, vc_factor
 from batchrisk.moreau._model import checked_intercept
 from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.data import checked_data
 from batchrisk.numerics.generated import FORMULAS
 from batchrisk.numerics.inputs import one_number, whole_number
-from batchrisk.numerics.moreau import calibration, vapnik
+from batchrisk.numerics.moreau import vapnik
 from batchrisk.numerics.moreau.complexity import NORMS, best_rate, norm_of, valid_complexity
 from batchrisk.numerics.moreau.expectation import require_suited
 from batchrisk.numerics.moreau.fits import rademacher_width
 from batchrisk.numerics.moreau.geometry import Geometry, checked_coef, checked_geometry
-from batchrisk.numerics.moreau.labels import Labels, require_labels
+from batchrisk.numerics.moreau.labels import BinaryLabels, Labels, require_labels
 from batchrisk.numerics.moreau.losses import Loss, named_loss, require_binary
 from batchrisk.numerics.names import match_name
 from batchrisk.numerics.points import value_of
 from batchrisk.theory.status import status_label
 
 DELTA = 0.05
+_ROUNDING = 1e-10
 
 # Each factor, with the options that it uses.
 _FACTORS = {
@@ -81,15 +85,6 @@ class Bound(Tabulated):
         return Table(title, [row for row in rows if row[1] is not None], notes=notes)
 
 
-@dataclass(frozen=True)
-class _Factor:
-    eps: float
-    guarantee: str
-    tau: float | None = None
-    vc_dimension: int | None = None
-    n_needed: int | None = None
-
-
 def bound(
     loss: str,
     X: ArrayLike,
@@ -116,9 +111,9 @@ def bound(
     """Bound the population loss of any linear predictor by its training loss and its norm.
 
     The rows of X must be independent draws from N(0, covariance), and y must depend on them through
-    a few `directions` alone. Only their span counts here. Without them the whole covariance is
-    charged, and `indices` says how many there are (1 by default). With `project`, the norm is that
-    of Q coef.
+    a few `directions` alone. Neither may be estimated from these data. Only the directions' span
+    counts here. Without them the whole covariance is charged, and `indices` says how many there
+    are (1 by default). With `project`, the norm is that of Q coef.
 
     `factor` is "vc" (a theorem, but vacuous below about 150,000 samples for the square loss),
     "calibrated" (simulated from `labels`) or "plug-in" (no guarantee). `delta`, the probability of
@@ -139,6 +134,8 @@ def bound(
         require_binary(data.y, f"the {chosen.name} loss")
     if labels is not None:
         require_suited(chosen, require_labels(labels))
+    if isinstance(labels, BinaryLabels):
+        require_binary(data.y, f"the model {labels}")
     if project and directions is None:
         raise ValueError("project needs directions")
     weights = checked_coef("coef", coef, features)
@@ -146,21 +143,23 @@ def bound(
     train_loss = float(Loss(chosen.name, chosen.shape)(yhat, data.y).mean())
     weight_norm = norm_of(geometry.project(weights) if project else weights, norm)
 
+    if weight_norm < _ROUNDING * norm_of(weights, norm) and len(geometry.directions.T) < features:
+        warn(
+            "coef lies in the span of the directions, so its norm costs nothing; "
+            "if the directions were fitted to these data, this is no bound",
+            stacklevel=2,
+        )
     if factor == "plug-in":
         complexity = _plug_in_complexity(geometry, data.X, norm, weight_norm, seed)
-        found = _Factor(
-            0.0,
-            "Not a guarantee: the sampling error and the confidence term are left out, and the "
-            "population loss can lie above this curve.",
-        )
+        found = PLUG_IN
     else:
         delta = DELTA if delta is None else one_number("delta", delta)
         complexity = valid_complexity(geometry, norm, weight_norm, delta)
         indices = _index_count(geometry, labels, indices)
         found = (
-            _vc_factor(chosen, labels, indices, n, delta, tau, vc_dimension)
+            vc_factor(chosen, labels, indices, n, delta, tau, vc_dimension)
             if factor == "vc"
-            else _calibrated_factor(chosen, labels, indices, n, delta, trials, seed)
+            else calibrated_factor(chosen, labels, indices, n, delta, trials, seed)
         )
     rate = best_rate(chosen, train_loss, complexity, n)
     return Bound(
@@ -223,82 +222,3 @@ def _plug_in_complexity(
         return weight_norm * rademacher_width(geometry.residual_features(X), rng)
     trace = float(geometry.residual_variances.sum())
     return value_of("plug_in_complexity", weight_norm=weight_norm, tail_trace=trace)
-
-
-def _assumptions(indices: int, delta: float) -> str:
-    return (
-        f"with probability at least {1 - delta:.12g}, for all predictors at once, if the features "
-        f"are Gaussian with this covariance and the label depends on {indices} direction(s) of them"
-    )
-
-
-def _vc_factor(
-    loss: Loss,
-    labels: Labels | None,
-    indices: int,
-    n: int,
-    delta: float,
-    tau: float | None,
-    vc_dimension: int | None,
-) -> _Factor:
-    least = vapnik.least_tau(loss)
-    known = vapnik.known_tau(loss, labels) if tau is None else one_number("tau", tau)
-    if known is not None and known < least:
-        raise ValueError(
-            f"tau = {known:g} is out of range: no labels give the {loss.name} loss a tau below "
-            f"{least:.8g}"
-        )
-    dimension = (
-        vapnik.vc_dimension_of(loss, indices)
-        if vc_dimension is None
-        else int(one_number("vc_dimension", vc_dimension))
-    )
-    constants = (known or least, dimension, delta)
-    eps, needed = vapnik.vc_eps(n, *constants), vapnik.samples_for(1, *constants)
-    if eps >= 1:
-        caveat = f", even at the least possible tau of {least:.4g}" * (known is None)
-        guarantee = (
-            f"Vacuous: the VC factor says nothing below n = {needed:,}{caveat}. "
-            "The calibrated factor is usable at small n."
-        )
-    elif known is None:
-        raise ValueError(
-            f"the VC factor needs tau, the largest (E f^4)^(1/4)/E f over predictors, for the "
-            f"{loss.name} loss" + "; or give labels" * (loss.name == "square")
-        )
-    else:
-        guarantee = (
-            f"Holds {_assumptions(indices, delta)}, and if tau and the VC dimension are valid."
-        )
-        if tau is None and loss.name == "absolute":
-            guarantee += " That this tau is the worst case was found numerically."
-    return _Factor(eps, guarantee, known, dimension, needed)
-
-
-def _calibrated_factor(
-    loss: Loss,
-    labels: Labels | None,
-    indices: int,
-    n: int,
-    delta: float,
-    trials: int | None,
-    seed: int,
-) -> _Factor:
-    if labels is None:
-        raise ValueError("the calibrated factor needs labels, to simulate the surrogate from")
-    trials = None if trials is None else whole_number("trials", trials, at_least=1)
-    eps = calibration.calibrated_eps(loss, labels, indices, n, delta, trials, seed)
-    if math.isclose(eps, 1):
-        return _Factor(
-            1.0, "Vacuous: at this n some predictor too often fits the surrogate exactly."
-        )
-    guarantee = (
-        f"Calibrated by simulation, with {calibration.CONFIDENCE:.0%} confidence, to hold "
-        f"{_assumptions(indices, delta)}, as {labels}."
-    )
-    if loss.name != "square":
-        guarantee += (
-            " Not a guarantee: the worst predictor was sought in a finite set, "
-            "so eps may be too low."
-        )
-    return _Factor(eps, guarantee)

@@ -1,5 +1,7 @@
 """`envelope`, `prox` and `closed_form`."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -61,8 +63,8 @@ def prox(
 class ClosedForm(Tabulated):
     """SymPy expressions in yhat, y and lam. With `on_margin`, they hold for labels of -1 and +1."""
 
-    envelope: "sympy.Expr"
-    prox: "sympy.Expr"
+    envelope: sympy.Expr
+    prox: sympy.Expr
     on_margin: bool
     _rows: tuple[tuple[str, str, str], ...] = field(repr=False)
     _latex: str = field(repr=False)
@@ -80,11 +82,12 @@ class ClosedForm(Tabulated):
         return Table("Moreau envelope", self._rows, ("where", "envelope", "prox"), notes)
 
 
-def closed_form(loss: "sympy.Expr | str") -> ClosedForm:
+def closed_form(loss: sympy.Expr | str) -> ClosedForm:
     """Envelope and prox of a convex piecewise-quadratic loss, derived by minimising.
 
     `loss` is the name of one of ours, or a formula (SymPy or text) that depends on yhat and y
     through yhat - y or y*yhat, or on yhat alone. Other symbols need a known sign.
+    The result is in your own symbols or, for a name or text, in those of `batchrisk.symbols`.
     """
     from batchrisk.moreau import _symbolic
 

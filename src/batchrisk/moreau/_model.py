@@ -1,5 +1,7 @@
 """`model`: Gaussian features with multi-index labels."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 
 import numpy as np

@@ -1,5 +1,7 @@
 """`predict_ridge`."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 
 import numpy as np

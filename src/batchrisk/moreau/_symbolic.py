@@ -1,6 +1,7 @@
 """The part of `closed_form` and `envelope` that needs SymPy."""
 
 from functools import lru_cache
+from itertools import combinations
 
 import numpy as np
 import sympy as sp
@@ -23,7 +24,9 @@ _SYMBOLS = {symbol.name: symbol for symbol in (yhat, y, lam, c, q)}
 def closed_form_parts(
     loss: sp.Expr | str,
 ) -> tuple[sp.Expr, sp.Expr, bool, tuple[tuple[str, str, str], ...], str]:
-    spline, found = _solved(_expression(loss))
+    expr = _expression(loss)
+    _require_distinct(expr.free_symbols | {y, lam})
+    spline, found = _solved(expr)
     conditions = [
         sp.true if regime.high.is_infinite else sp.Le(spline.argument, regime.high)
         for regime in found
@@ -39,7 +42,8 @@ def closed_form_parts(
         for name, part in zip((r"f_{\Lambda}", r"\mathrm{prox}"), cases, strict=True)
     )
     latex = f"\\begin{{aligned}}\n{equations}\n\\end{{aligned}}"
-    return envelope, prox, spline.on_margin, rows, latex
+    theirs = _own_symbols(loss)
+    return envelope.xreplace(theirs), prox.xreplace(theirs), spline.on_margin, rows, latex
 
 
 def values(kind: str, loss: sp.Expr | str, points: Points) -> Floats:
@@ -78,6 +82,20 @@ def _expression(loss: sp.Expr | str) -> sp.Expr:
     if name == "logistic":
         raise ValueError("the logistic envelope has no closed form; `envelope` gives its values")
     return whole_loss(name.replace("-", "_"))
+
+
+def _own_symbols(loss: sp.Expr | str) -> dict[sp.Symbol, sp.Symbol]:
+    """Ours back to the user's. Whoever made yhat without assumptions makes the others so too."""
+    own = {} if isinstance(loss, str) else {symbol.name: symbol for symbol in loss.free_symbols}
+    if own.get(yhat.name) == sp.Symbol(yhat.name):
+        own = {name: sp.Symbol(name) for name in _SYMBOLS} | own
+    return {ours: own[name] for name, ours in _SYMBOLS.items() if name in own}
+
+
+def _require_distinct(symbols: set[sp.Symbol]) -> None:
+    for first, second in combinations(sorted(symbols, key=str), 2):
+        if to_latex(first) == to_latex(second):
+            raise ValueError(f"{first} and {second} would both print as {to_latex(first)}")
 
 
 @lru_cache(maxsize=64)
