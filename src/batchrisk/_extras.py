@@ -11,6 +11,7 @@ def needs_extra(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f'this needs the {extra} extra ({error}): run pip install "batchrisk[{extra}]"',
+            f'this needs the {extra} extra ({error}): run pip install ".[{extra}]" in a clone '
+            "of batchrisk, or put the path of its wheel for the dot",
             name=error.name,
         ) from error

@@ -247,7 +247,7 @@ def test_without_the_extras_the_rest_works_and_the_install_command_is_named():
     run = subprocess.run([sys.executable, "-c", WITHOUT_EXTRAS], capture_output=True, text=True)
     assert run.stdout.startswith("[2.]")
     assert run.returncode == 2
-    assert all('pip install "batchrisk[data]"' in text for text in (run.stdout, run.stderr))
+    assert all('pip install ".[data]"' in text for text in (run.stdout, run.stderr))
 
 
 @pytest.mark.slow
