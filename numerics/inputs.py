@@ -1,5 +1,6 @@
-"""Users' arguments as checked float arrays."""
+"""Users' arguments, checked, with numbers as float arrays."""
 
+import inspect
 import numbers
 import operator
 from collections.abc import Mapping
@@ -68,6 +69,24 @@ def whole_number(name: str, value: object, *, at_least: int) -> int:
             f"{name} = {value!r:.80} is out of range: it must be a whole number >= {at_least}"
         )
     return int(value)
+
+
+def require_flags(**flags: object) -> None:
+    for name, flag in flags.items():
+        if not isinstance(flag, bool | np.bool_):
+            raise ValueError(f"{name} must be True or False, not {flag!r:.80}")
+
+
+def require_callable(name: str, function: Any, *arguments: str) -> str:
+    """The call as text, once it is clear that the function takes these arguments."""
+    call = f"{name}({', '.join(arguments)})"
+    try:
+        inspect.signature(function).bind(*arguments)
+    except TypeError:
+        raise ValueError(f"{name} must be callable as {call}") from None
+    except ValueError:
+        pass  # Built-in functions and NumPy's need not have a signature to look at.
+    return call
 
 
 def the_noise_argument(given: Mapping[str, object]) -> tuple[str, object]:
@@ -144,5 +163,8 @@ def restore(values: NDArray[Any], shape: tuple[int, ...]) -> Any:
 
 def restore_count(values: Floats, shape: tuple[int, ...]) -> Any:
     """Like `restore`, with an int for a scalar that is whole."""
-    value = restore(values, shape)
-    return int(value) if not shape and value.is_integer() else value
+    return values.reshape(shape) if shape else int_if_whole(values.item())
+
+
+def int_if_whole(value: float) -> float:
+    return int(value) if float(value).is_integer() else value

@@ -1,13 +1,12 @@
 """The estimators by name, and the options that each one takes."""
 
-import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from batchrisk.numerics.inputs import checked
+from batchrisk.numerics.inputs import checked, require_callable
 from batchrisk.numerics.names import match_name
 from batchrisk.numerics.points import Points
 
@@ -39,10 +38,7 @@ def choose_or_wrap(estimator: object, **options: Any) -> Choice:
         return choose(estimator, **options)
     if unused := [name for name, value in options.items() if name != "b" and value is not None]:
         raise ValueError(f"your own estimator does not use {' or '.join(unused)}; it takes b")
-    try:
-        inspect.signature(estimator).bind("X", "y", "b", "xi")
-    except TypeError:
-        raise ValueError("your own estimator must be callable as fit(X, y, b, xi)") from None
+    require_callable("fit", estimator, "X", "y", "b", "xi")
     name = f"{getattr(estimator, '__name__', 'your estimator')}()"
     return Choice(name, choose("bmn", b=options.get("b")).values, function=estimator)
 

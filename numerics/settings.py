@@ -11,7 +11,7 @@ from batchrisk.numerics.correlated_risk import correlated_risk
 from batchrisk.numerics.estimators.batches import batch_count
 from batchrisk.numerics.estimators.fit import Fit
 from batchrisk.numerics.finite_risk import best_row_count, best_worker_count, require_rows_for
-from batchrisk.numerics.inputs import as_floats
+from batchrisk.numerics.inputs import as_floats, int_if_whole
 from batchrisk.numerics.limit_risk import best_penalty, observed, scale_of
 from batchrisk.numerics.montecarlo.covariance import Covariance
 from batchrisk.numerics.montecarlo.experiment import Design, Experiment
@@ -63,10 +63,8 @@ def experiment_for(
         if covariance and needs_noise(choice) and choice.name != "sbmn":
             fit = _retuned(fit, choice, point, spectrum_of(covariance))
     else:
-        b = point["b"].item()
-        fit = _UserFit(
-            choice.function, int(b) if b.is_integer() else b, observed(point)["xi"].item()
-        )
+        b = int_if_whole(point["b"].item())
+        fit = _UserFit(choice.function, b, observed(point)["xi"].item())
     design = Design(int(point["n"][0]), int(point["p"][0]), features, covariance)
     return Experiment(design, 1 / point["snr"].item(), fit, share, parts)
 

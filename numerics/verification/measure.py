@@ -14,6 +14,7 @@ import numpy as np
 from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.estimators.fit import Fit
 from batchrisk.numerics.montecarlo.experiment import QUANTITIES, Experiment
+from batchrisk.numerics.montecarlo.means import standard_error
 from batchrisk.numerics.montecarlo.runner import Sampling, sample
 
 Verdict = Literal["agrees", "disagrees", "inconclusive"]
@@ -126,14 +127,19 @@ def measure(
     return [results[index] for index in range(len(probes))]
 
 
+def extrapolated(small: Floats, large: Floats) -> Floats:
+    """Samples at n and at `SIZE_RATIO` n, combined so that their terms in 1/n cancel."""
+    return (SIZE_RATIO * large - small) / (SIZE_RATIO - 1)
+
+
 def _combine(probe: Probe, samples: Floats) -> Measurement:
     trials = samples.shape[1]
     if len(samples) == 1:
         combined, drift = samples[0], 0.0
     else:
-        combined = (SIZE_RATIO * samples[1] - samples[0]) / (SIZE_RATIO - 1)
+        combined = extrapolated(*samples)
         drift = float(samples[1].mean() - combined.mean())
-    value, stderr = float(combined.mean()), float(combined.std(ddof=1)) / math.sqrt(trials)
+    value, stderr = float(combined.mean()), float(standard_error(combined))
     # An estimator that drifts more than the known terms suggest gets the square of its own drift.
     seen = SIZE_RATIO * drift**2 / max(abs(value), abs(drift), _ROUNDING)
     return Measurement(value, stderr, max(probe.remainder * abs(value), seen), trials)

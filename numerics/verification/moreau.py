@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import bdtr, expit
 
 from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.montecarlo.means import standard_error
 from batchrisk.numerics.montecarlo.runner import Sampling
 from batchrisk.numerics.moreau import convex, fits, saddle
 from batchrisk.numerics.moreau.calibration import calibrated_eps
@@ -18,7 +19,13 @@ from batchrisk.numerics.moreau.labels import BinaryLabels, Labels, LinearLabels
 from batchrisk.numerics.moreau.losses import Loss
 from batchrisk.numerics.moreau.trials import QUANTITIES, RidgeCase, features_of, ridge_trials
 from batchrisk.numerics.verification.layer import Layer
-from batchrisk.numerics.verification.measure import SIZE_RATIO, Measurement, critical_value, judge
+from batchrisk.numerics.verification.measure import (
+    SIZE_RATIO,
+    Measurement,
+    critical_value,
+    extrapolated,
+    judge,
+)
 
 FALSE_ALARM = 1e-3
 RESOLUTION = 0.15
@@ -146,14 +153,13 @@ def measured_limits(
 ) -> list[Measurement]:
     """Two sizes cancel the term in 1/n. The next is allowed the square of the known first ones."""
     small, large = (ridge_trials(case, size, seed, range(trials)) for size in (n, SIZE_RATIO * n))
-    combined = (SIZE_RATIO * large - small) / (SIZE_RATIO - 1)
     first_order = (1 + 1 / case.gamma + 1 / abs(1 - case.gamma)) / n
     return [
         Measurement(
             float(row.mean()),
-            float(row.std(ddof=1)) / math.sqrt(trials),
+            float(standard_error(row)),
             first_order**2 / SIZE_RATIO * float(row.mean()),
             trials,
         )
-        for row in combined
+        for row in extrapolated(small, large)
     ]

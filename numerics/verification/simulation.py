@@ -11,6 +11,7 @@ from batchrisk.numerics.estimators.fit import Fit
 from batchrisk.numerics.layout import layout_of
 from batchrisk.numerics.montecarlo.covariance import Covariance
 from batchrisk.numerics.montecarlo.experiment import Experiment
+from batchrisk.numerics.montecarlo.means import standard_error
 from batchrisk.numerics.montecarlo.runner import Sampling, sample
 from batchrisk.numerics.options import Choice, choose
 from batchrisk.numerics.points import Points, evaluate, require, with_values
@@ -138,6 +139,4 @@ def _growth(case: Case, critical: float, how: Sampling) -> Measurement:
     doubled = np.mean(large > 2 * small)
     if doubled > 0.5 + critical * 0.5 / math.sqrt(_GROWTH_TRIALS):
         return Measurement(math.inf, 0, 0, _GROWTH_TRIALS)
-    return Measurement(
-        float(large.mean()), float(large.std(ddof=1)) / math.sqrt(len(large)), 0, len(large)
-    )
+    return Measurement(float(large.mean()), float(standard_error(large)), 0, len(large))

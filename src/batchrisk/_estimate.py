@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from batchrisk.numerics import inputs
 from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.data import checked_data, fit_data
 from batchrisk.numerics.options import choose
+from batchrisk.numerics.real_data.data import checked_data, fit_data
 from batchrisk.numerics.settings import fit_for, needs_noise
 
 

@@ -11,18 +11,20 @@ from sklearn.linear_model import RidgeCV
 from batchrisk._display import Table, Tabulated, cell
 from batchrisk._tables.columns import Dataset
 from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.cross_validation import (
+from batchrisk.numerics.inputs import int_if_whole
+from batchrisk.numerics.montecarlo.means import standard_error
+from batchrisk.numerics.real_data.cross_validation import (
     FOLDS,
     Learner,
     assign_folds,
     held_out,
     relative_losses,
 )
-from batchrisk.numerics.data import Data, checked_data
-from batchrisk.numerics.isotropy import glance_warning
-from batchrisk.numerics.likelihood import CONFIDENCE
-from batchrisk.numerics.regression import Regression
-from batchrisk.numerics.tuning import Request, diagnose, tune
+from batchrisk.numerics.real_data.data import Data, checked_data
+from batchrisk.numerics.real_data.isotropy import glance_warning
+from batchrisk.numerics.real_data.likelihood import CONFIDENCE
+from batchrisk.numerics.real_data.regression import Regression
+from batchrisk.numerics.real_data.tuning import Request, diagnose, tune
 
 _OURS = "bmn"
 _LABELS = {_OURS: "this fit", "min-norm": "min-norm", "ridge-cv": "RidgeCV", "mean": "the mean"}
@@ -120,7 +122,7 @@ def fit_report(dataset: Dataset, request: Request) -> FitReport:
         isotropic=diagnosis.objection is None,
         snr=snr.snr if snr else None,
         snr_interval=(snr.low, snr.high) if snr else None,
-        b=int(chosen.b) if float(chosen.b).is_integer() else chosen.b,
+        b=int_if_whole(chosen.b),
         scale=chosen.scale,
         penalty=chosen.penalty,
         selection=tuning.selection,
@@ -148,7 +150,7 @@ def _ridge_cv(data: Data, intercept: bool) -> Callable[[Floats], Floats]:
 
 def _stderr(values: Floats) -> float:
     """Rough, because the folds share training rows."""
-    return float(values.std(ddof=1)) / math.sqrt(len(values))
+    return float(standard_error(values))
 
 
 def _verdict(losses: dict[str, Floats]) -> tuple[str, str]:

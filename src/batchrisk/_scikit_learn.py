@@ -12,9 +12,10 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
 from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.data import checked_data
-from batchrisk.numerics.isotropy import glance_warning
-from batchrisk.numerics.tuning import checked_request, tune
+from batchrisk.numerics.inputs import int_if_whole
+from batchrisk.numerics.real_data.data import checked_data
+from batchrisk.numerics.real_data.isotropy import glance_warning
+from batchrisk.numerics.real_data.tuning import checked_request, tune
 
 # Single precision is kept until its rounding has been noted, which must not count as rank.
 _DTYPES = (np.float64, np.float32, np.float16)
@@ -88,7 +89,7 @@ class BatchMinNormRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
         line, b, diagnosis = tuning.regression(data), tuning.regression.b, tuning.diagnosis
 
         self.coef_, self.intercept_ = line.coefficients, line.intercept
-        self.batch_size_ = int(b) if float(b).is_integer() else b
+        self.batch_size_ = int_if_whole(b)
         self.scale_ = tuning.regression.scale
         self.selection_, self.reason_ = tuning.selection, tuning.reason
         self.cv_errors_ = tuning.errors

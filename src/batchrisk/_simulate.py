@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,6 +17,7 @@ from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.generated import FORMULAS
 from batchrisk.numerics.montecarlo.experiment import tail_warning
 from batchrisk.numerics.montecarlo.features import FEATURE_LAWS
+from batchrisk.numerics.montecarlo.means import standard_error
 from batchrisk.numerics.montecarlo.runner import require_feasible, sample
 from batchrisk.numerics.names import match_name
 from batchrisk.numerics.options import choose_or_wrap
@@ -158,7 +158,7 @@ def simulate(
     with watched(how, trials * len(experiments), progress) as how:
         samples = sample(experiments, range(trials), how)
 
-    means, errors = samples.mean(axis=2), samples.std(axis=2, ddof=1) / math.sqrt(trials)
+    means, errors = samples.mean(axis=2), standard_error(samples, axis=2)
     measured = [
         inputs.restore(statistic[:, index], shape) if parts or index == 0 else None
         for index in range(3)

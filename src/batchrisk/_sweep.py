@@ -10,8 +10,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from batchrisk._display import Table, Tabulated, cell
 from batchrisk._extras import needs_extra
 from batchrisk._risk import problem
@@ -20,6 +18,7 @@ from batchrisk.numerics import inputs
 from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.generated import FORMULAS
 from batchrisk.numerics.montecarlo.experiment import Experiment, tail_warning
+from batchrisk.numerics.montecarlo.means import standard_error
 from batchrisk.numerics.montecarlo.runner import require_feasible, sample_each
 from batchrisk.numerics.names import match_name
 from batchrisk.numerics.options import ESTIMATORS, OPTIONS, Choice, choose
@@ -172,7 +171,7 @@ def _results(row: _Row, risks: Floats) -> list[object]:
     status = expected.formula and status_label(FORMULAS[expected.formula].status)
     if status and expected.theory == expected.limit:
         status += ", in the limit"
-    stderr = float(np.std(risks, ddof=1)) / math.sqrt(len(risks))
+    stderr = float(standard_error(risks))
     warning = tail_warning(row.experiment)
     return [
         expected.theory,

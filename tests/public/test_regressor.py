@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import batchrisk as br
 from batchrisk import BatchMinNormRegressor as Regressor
-from batchrisk.numerics.cross_validation import assign_folds
+from batchrisk.numerics.real_data.cross_validation import assign_folds
 
 
 def isotropic(n, p, xi, seed=0):

@@ -82,7 +82,7 @@ def fit(
         from batchrisk._tables.delimited import Dialect, read_delimited
     from batchrisk._tables.archive import read_archive
     from batchrisk._tables.coefficients import write_coefficients
-    from batchrisk.numerics.tuning import checked_request
+    from batchrisk.numerics.real_data.tuning import checked_request
 
     if output is not None and output.exists() and output.samefile(data):
         raise ValueError(f"-o {output} is the data file, which would be lost; choose another name")

@@ -1,6 +1,5 @@
 """The experiments of arXiv 2210.12082, in settings reconstructed from the authors' output."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -11,6 +10,7 @@ from batchrisk._figures.recipe import Recipe, Settings
 from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.figures.panels import Panel, Series
 from batchrisk.numerics.montecarlo.features import FEATURE_LAWS
+from batchrisk.numerics.montecarlo.means import standard_error
 from batchrisk.numerics.moreau.curves import plug_in_curve
 from batchrisk.numerics.moreau.experiments import COVARIANCES, Setting, run
 from batchrisk.numerics.sampling import sampling, watched
@@ -56,7 +56,7 @@ def _panel(title: str, setting: Setting, settings: Settings) -> Panel:
         paths = run(setting, settings.trials, counting)
 
     def points(label: str, values: Floats, colour: str) -> Series:
-        stderr = values.std(axis=0, ddof=1) / math.sqrt(len(values))
+        stderr = standard_error(values)
         return Series(label, setting.alphas, values.mean(axis=0), colour, "points", stderr)
 
     curve = plug_in_curve(setting, paths).mean(axis=0)

@@ -12,7 +12,6 @@ from batchrisk._display import Table, Tabulated
 from batchrisk.moreau._factor import PLUG_IN, calibrated_factor, vc_factor
 from batchrisk.moreau._model import checked_intercept
 from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.data import checked_data
 from batchrisk.numerics.generated import FORMULAS
 from batchrisk.numerics.inputs import one_number, whole_number
 from batchrisk.numerics.moreau import vapnik
@@ -24,6 +23,7 @@ from batchrisk.numerics.moreau.labels import BinaryLabels, Labels, require_label
 from batchrisk.numerics.moreau.losses import Loss, named_loss, require_binary
 from batchrisk.numerics.names import match_name
 from batchrisk.numerics.points import value_of
+from batchrisk.numerics.real_data.data import checked_data
 from batchrisk.theory.status import status_label
 
 DELTA = 0.05

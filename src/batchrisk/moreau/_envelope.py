@@ -12,8 +12,8 @@ from batchrisk._display import Table, Tabulated
 from batchrisk._types import Argument, Numbers
 from batchrisk.numerics import inputs
 from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.inputs import require_callable
 from batchrisk.numerics.moreau import convex, losses
-from batchrisk.numerics.moreau.functions import require_callable
 from batchrisk.numerics.names import match_name
 from batchrisk.numerics.points import Points, describe
 

@@ -7,8 +7,7 @@ from typing import Any
 from scipy.special import expit
 
 from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.inputs import one_number, whole_number
-from batchrisk.numerics.moreau.functions import require_callable
+from batchrisk.numerics.inputs import one_number, require_callable, whole_number
 from batchrisk.numerics.moreau.labels import BinaryLabels, Labels, LinearLabels, LinkLabels
 
 

@@ -13,6 +13,7 @@ from batchrisk.moreau._model import checked_tolerance
 from batchrisk.numerics import inputs
 from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.generated import FORMULAS
+from batchrisk.numerics.inputs import require_flags
 from batchrisk.numerics.moreau import saddle
 from batchrisk.numerics.moreau.expectation import TOLERANCE
 from batchrisk.numerics.moreau.labels import Labels, require_labels
@@ -71,12 +72,7 @@ def predict_ridge(
     0.936529
     """
     chosen, labels = named_loss(loss, c=c, q=q), require_labels(labels)
-    for name, flag in (
-        ("fit_intercept", fit_intercept),
-        ("penalize_intercept", penalize_intercept),
-    ):
-        if not isinstance(flag, bool | np.bool_):
-            raise ValueError(f"{name} must be True or False, not {flag!r:.60}")
+    require_flags(fit_intercept=fit_intercept, penalize_intercept=penalize_intercept)
     if penalize_intercept and not fit_intercept:
         raise ValueError("penalize_intercept needs fit_intercept")
     ratios, penalties = (

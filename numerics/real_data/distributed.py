@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from batchrisk.numerics.centring import Centre, centred
-from batchrisk.numerics.data import checked_data, recorded_precision, require_shapes
 from batchrisk.numerics.estimators.batches import batch_starts
 from batchrisk.numerics.montecarlo.backends import one_blas_thread
-from batchrisk.numerics.streaming import Rows, stacked, summarise_span
+from batchrisk.numerics.real_data.centring import Centre, centred
+from batchrisk.numerics.real_data.data import checked_data, recorded_precision, require_shapes
+from batchrisk.numerics.real_data.streaming import Rows, stacked, summarise_span
 
 _SECONDS_BETWEEN_ROLL_CALLS = 2
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.data import Data, data_of
 from batchrisk.numerics.inputs import as_floats
+from batchrisk.numerics.real_data.data import Data, data_of
 
 # Rows are handled in blocks of about this many entries, which stay in the processor's cache.
 BLOCK_ENTRIES = 1 << 17

@@ -10,7 +10,7 @@ from statistics import NormalDist
 import numpy as np
 
 from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.isotropy import Decomposition
+from batchrisk.numerics.real_data.isotropy import Decomposition
 
 CONFIDENCE = 0.95
 

@@ -7,20 +7,25 @@ from functools import cached_property
 import numpy as np
 
 from batchrisk.numerics import inputs
-from batchrisk.numerics.centring import contrasts
 from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.correlated_risk import correlated_risk
-from batchrisk.numerics.cross_validation import assign_folds, held_out, relative_losses
-from batchrisk.numerics.data import Data
 from batchrisk.numerics.estimators.batches import batch_count
 from batchrisk.numerics.finite_optimal import Curve, risks_at
-from batchrisk.numerics.inputs import one_number
-from batchrisk.numerics.isotropy import Decomposition, decompose, objection, order_objection
-from batchrisk.numerics.likelihood import SnrEstimate, estimate_snr
+from batchrisk.numerics.inputs import one_number, require_flags
 from batchrisk.numerics.limit_risk import Risks
 from batchrisk.numerics.names import match_name
 from batchrisk.numerics.points import Points, each, value_of, with_values
-from batchrisk.numerics.regression import Regression
+from batchrisk.numerics.real_data.centring import contrasts
+from batchrisk.numerics.real_data.cross_validation import assign_folds, held_out, relative_losses
+from batchrisk.numerics.real_data.data import Data
+from batchrisk.numerics.real_data.isotropy import (
+    Decomposition,
+    decompose,
+    objection,
+    order_objection,
+)
+from batchrisk.numerics.real_data.likelihood import SnrEstimate, estimate_snr
+from batchrisk.numerics.real_data.regression import Regression
 from batchrisk.numerics.spectrum import MAX_CROWDING, flat_spectrum
 
 CANDIDATES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
@@ -50,9 +55,7 @@ class Request:
 def checked_request(
     b: object, shrinkage: object, penalty: object, intercept: object, shuffle: object, seed: int
 ) -> Request:
-    for name, flag in (("fit_intercept", intercept), ("shuffle", shuffle)):
-        if not isinstance(flag, bool | np.bool_):
-            raise ValueError(f"{name} must be True or False, not {flag!r:.80}")
+    require_flags(fit_intercept=intercept, shuffle=shuffle)
     if isinstance(b, str) and b.lower() != "auto":
         raise ValueError(f"batch_size must be 'auto' or a number >= 1, not {b!r:.80}")
     return Request(

@@ -7,8 +7,8 @@ import numpy as np
 import scipy.linalg
 
 from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.data import Data
 from batchrisk.numerics.estimators.least_squares import EPS, rank_cutoff
+from batchrisk.numerics.real_data.data import Data
 
 # In smaller tables, the tests below would pass almost anything.
 LEAST_ROWS, LEAST_FEATURES = 30, 10

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.data import Data
+from batchrisk.numerics.real_data.data import Data
 
 FOLDS = 5
 
