@@ -1,6 +1,7 @@
 """The risk at a finite n and p: exact where a formula is, else the measured approximation."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -153,7 +154,8 @@ def require_rows_for(workers: Floats, n: Floats) -> None:
 def _subsampled(points: Points) -> Risks:
     if "b" in points:
         return _on_rows(points, layout_of(points["n"], points["b"]).batches)
-    return _on_rows(points, best_row_count(points))
+    rows = best_row_count(points)
+    return replace(_on_rows(points, rows), chosen={"kept_share": rows / points["n"]})
 
 
 def _on_rows(points: Points, rows: Floats) -> Risks:

@@ -146,7 +146,10 @@ def _best_subsample(points: Points) -> Risks:
     ]
     keep_all = options[0][0] <= options[1][0]
     values, formulas = (np.where(keep_all, *pair) for pair in zip(*options, strict=True))
-    return Risks(values, formulas)
+    share = keep_all.astype(np.float64)
+    some = formulas == "subsampled_best_risk"
+    share[some] = points["gamma"][some] / evaluate("subsampled_best_ratio", select(points, some))
+    return Risks(values, formulas, {"kept_share": share})
 
 
 def _fixed_batch_averaging(points: Points) -> Risks:

@@ -10,6 +10,7 @@ from batchrisk._optimal import batch_estimator, search_space
 from batchrisk.numerics.compiled import Floats, exceeds
 from batchrisk.numerics.finite_optimal import curve_for, finite_optimum
 from batchrisk.numerics.generated import FORMULAS
+from batchrisk.numerics.inputs import int_if_whole
 from batchrisk.numerics.limit_risk import Risks, limit_risk
 from batchrisk.numerics.optimal import minimise, nearly_best, objective_for
 from batchrisk.numerics.options import choose
@@ -123,13 +124,13 @@ def _in_the_limit(name: str, bound: str | None, point: Points) -> BatchAdvice:
     b_near, risk_near = near.item(), objective.at(point, near).item()
     advice = _with_baselines(name, bound, point, (*best.ravel().tolist(), b_near, risk_near))
     b_exact, risk_exact = minimise(objective_for(name, None), point)[:2]
-    advice = replace(advice, b_exact=_size(b_exact.item()), risk_exact=risk_exact.item())
+    advice = replace(advice, b_exact=int_if_whole(b_exact.item()), risk_exact=risk_exact.item())
     if name == "tuned-bmn" or not exceeds(point["gamma"] * np.floor(point["max_b"]), 1):
         return advice
     b_bound, value = minimise(objective_for(name, "upper"), point)[:2]
     return replace(
         advice,
-        b_bound=_size(b_bound.item()),
+        b_bound=int_if_whole(b_bound.item()),
         bound_value=value.item(),
         risk_at_b_bound=_risk(name, point, b_bound).values.item(),
     )
@@ -155,7 +156,7 @@ def _with_baselines(
         gamma=point["gamma"].item(),
         snr=point["snr"].item(),
         xi=point["xi"].item(),
-        b=_size(b),
+        b=int_if_whole(b),
         risk=risk,
         b_real=b_real,
         risk_real=risk_real,
@@ -174,10 +175,6 @@ def _with_baselines(
 
 def _risk(name: str, point: Points, b: Floats | float, bound: str | None = None) -> Risks:
     return risks_of(choose(name, b=b), with_values(point, b=b), bound)
-
-
-def _size(b: float) -> float:
-    return int(b) if math.isfinite(b) else b
 
 
 def _notes(advice: BatchAdvice) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -18,12 +18,15 @@ from batchrisk.numerics.points import Points
 from batchrisk.numerics.risk import risks_of
 from batchrisk.theory.status import status_label
 
+_COUNTS = ("n", "p", "workers")
+
 
 @dataclass(frozen=True)
 class RiskReport(Tabulated):
     """A risk, its parts where they are known, and the formula that gave it.
 
-    `n` and `p` are None in the limit. `penalty` and `workers` are set when the best one was chosen.
+    `n` and `p` are None in the limit. `penalty`, `workers` and `kept_share` (of the rows, for
+    subsampled) are set when the best one was chosen.
     """
 
     estimator: str
@@ -37,6 +40,8 @@ class RiskReport(Tabulated):
     p: Numbers | None = None
     penalty: Numbers | None = None
     workers: Numbers | None = None
+    kept_share: Numbers | None = None
+    _setting: str = field(default="", repr=False, compare=False)
 
     def _table(self) -> Table:
         rows = {
@@ -45,14 +50,18 @@ class RiskReport(Tabulated):
             "excess noise": self.noise,
             "best penalty": self.penalty,
             "best workers": self.workers,
+            "best share of rows": self.kept_share,
             "formula": self.formula,
             "status": ", ".join(map(status_label, _distinct(self.status))),
         }
-        size = "in the limit" if self.n is None else f"at {setting(n=self.n, p=self.p)}"
+        size = "in the limit at " if self.n is None else f"at {setting(n=self.n, p=self.p)}, "
         return Table(
-            f"Risk of {self.estimator} {size} (the zero estimate has risk 1)",
+            f"Risk of {self.estimator} {size}{self._setting}",
             [row for row in rows.items() if row[1] is not None],
-            notes=[f"Source: {source}." for source in _distinct(self.source)],
+            notes=[
+                "The zero estimate has risk 1.",
+                *(f"Source: {source}." for source in _distinct(self.source)),
+            ],
         )
 
 
@@ -113,16 +122,20 @@ def risk_report(
     bias, noise = (inputs.restore(part, shape) for part in parts) if parts else (None, None)
     used = [FORMULAS[name] for name in risks.formulas.tolist()]
     name, status, source = (
-        inputs.restore(np.array([getattr(formula, field) for formula in used], dtype=str), shape)
-        for field in ("name", "status", "source")
+        inputs.restore(np.array([getattr(formula, part) for formula in used], dtype=str), shape)
+        for part in ("name", "status", "source")
     )
     sizes = {name: points[name] for name in ("n", "p") if name in points}
     chosen = {
-        option: (inputs.restore if option == "penalty" else inputs.restore_count)(values, shape)
+        option: (inputs.restore_count if option in _COUNTS else inputs.restore)(values, shape)
         for option, values in (sizes | risks.chosen).items()
     }
     total = inputs.restore(risks.values, shape)
-    return RiskReport(choice.name, total, bias, noise, name, status, source, **chosen)
+    given = problem_text(choice, gamma if n is None else None, snr, snr_db, xi, observed_share)
+    given += f": the {bound.lower()} bound" if bound else ""
+    return RiskReport(
+        choice.name, total, bias, noise, name, status, source, **chosen, _setting=given
+    )
 
 
 def problem(
@@ -140,6 +153,26 @@ def problem(
     if observed_share is not None:
         arrays["observed_share"] = inputs.checked("observed_share", observed_share)
     return inputs.flatten(arrays)
+
+
+def problem_text(
+    choice: Choice,
+    gamma: Argument,
+    snr: Argument,
+    snr_db: Argument,
+    xi: Argument,
+    observed_share: Argument,
+) -> str:
+    """The checked arguments for a title, with the noise as it was given."""
+    given = {"gamma": gamma, "snr": snr, "snr_db": snr_db, "xi": xi, **choice.values}
+    given["observed_share"] = observed_share
+    if choice.levels:
+        given |= {"b": None, "levels": choice.levels}
+    elif choice.name == "min-norm":
+        del given["b"]
+    return setting(
+        **{name: inputs.as_floats(name, it) for name, it in given.items() if it is not None}
+    )
 
 
 def _distinct(texts: Numbers) -> list[str]:

@@ -10,7 +10,7 @@ from warnings import warn
 import numpy as np
 
 from batchrisk._display import Table, Tabulated, cell, setting
-from batchrisk._risk import problem
+from batchrisk._risk import problem, problem_text
 from batchrisk._types import Argument, Numbers
 from batchrisk.numerics import inputs
 from batchrisk.numerics.compiled import Floats
@@ -59,6 +59,7 @@ class Simulation(Tabulated):
     samples: Floats = field(repr=False, compare=False)
     features: str = "gaussian"
     correlated: bool = False
+    _setting: str = field(default="", repr=False, compare=False)
 
     def _table(self) -> Table:
         measured = {
@@ -77,7 +78,8 @@ class Simulation(Tabulated):
             rows.append(("theory", self.theory, origin))
         if self.limit is not None:
             rows.append(("limit", self.limit, "as n and p grow"))
-        where = setting(n=self.n, p=self.p, trials=self.trials, seed=self.seed, method=self.method)
+        rows.append(("trials", self.trials, setting(seed=self.seed, method=self.method)))
+        where = f"{setting(n=self.n, p=self.p)}, {self._setting}"
         notes = [f"Warning: {warning}." for warning in self.warnings]
         if self.correlated:
             notes.append("The risk is the excess prediction error with the given spectrum.")
@@ -192,4 +194,5 @@ def simulate(
         samples=samples[:, 0].reshape(*shape, trials),
         features=features,
         correlated=covariance is not None,
+        _setting=problem_text(choice, None, snr, snr_db, xi, observed_share),
     )

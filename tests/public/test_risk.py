@@ -104,6 +104,28 @@ def test_baselines_that_search_match_brute_force():
     assert gap.max() < 1e-4
 
 
+@pytest.mark.parametrize("size", [{"gamma": [0.2, 0.9, 1.3, 5]}, {"n": 60, "p": [12, 54, 78, 300]}])
+def test_the_reported_share_of_rows_gives_the_reported_risk(size):
+    best = br.risk_report("subsampled", **size, snr=4)
+    assert (best.kept_share < 1).tolist() == [False, True, True, False]
+    if "n" in size:
+        kept = {"n": np.rint(best.kept_share * size["n"]), "p": size["p"]}
+    else:
+        kept = {"gamma": size["gamma"] / best.kept_share}
+    assert br.risk("min-norm", **kept, snr=4) == pytest.approx(best.risk, rel=1e-13)
+    assert br.risk_report("subsampled", gamma=2, snr=0.5).kept_share == 0
+
+
+def test_a_report_says_what_was_asked():
+    def title(*args, **kwargs):
+        return str(br.risk_report(*args, **kwargs)).splitlines()[0]
+
+    assert title("bmn", gamma=1.7, snr_db=3, b=[2, 3]).endswith("1.7, snr_db = 3, b = [2 3]")
+    assert title("min-norm", n=10, gamma=2, xi=0.5).endswith("at n = 10, p = 20, xi = 0.5")
+    assert title("bmn", gamma=2, snr=4, levels=(2, 3)).endswith("snr = 4, levels = [2 3]")
+    assert title("bmn", gamma=2, snr=4, bound="Upper").endswith("b = 1: the upper bound")
+
+
 def test_the_interpolation_point():
     assert br.risk("min-norm", gamma=[0.5, 1, 2], snr=1).tolist() == [1, INF, 1.5]
     at = {"gamma": 1 / 49, "b": 49}
