@@ -97,6 +97,8 @@ def test_a_matrix_is_read_as_it_is_usually_saved(suffix, save, tmp_path):
         (lambda path: path.write_text("1,2\n\n3\n"), "line 3 has 1 cell"),
         (lambda path: path.write_text("1,2\n3,\n"), "line 2 has ''"),
         (lambda path: path.write_text("NA\n1\n"), "line 1 has 'NA'"),
+        (lambda path: path.write_text("#N/A\n1\n"), "line 1 has '#N/A'"),
+        (lambda path: path.write_text("1,2\n#DIV/0!,4\n"), "line 2 has '#DIV/0!'"),
     ],
 )
 def test_a_matrix_that_could_be_misread_is_refused(save, message, tmp_path):

@@ -10,6 +10,8 @@ from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.inputs import as_floats
 
 _BARE = "save the numbers alone, as with to_csv(header=False, index=False)"
+# Such as #N/A and #DIV/0!. Taken for comments, they would drop a row without a word.
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 
 
 def read_array(path: Path, *, matrix: bool = False) -> Floats:
@@ -51,7 +53,7 @@ def _from_text(text: str, matrix: bool) -> Floats:
 
 def _cells(text: str) -> dict[int, list[str]]:
     """By line number, without empty lines and NumPy's comments."""
-    lines = {at: line for at, line in enumerate(text.split("\n"), 1) if not line.startswith("#")}
+    lines = {at: line for at, line in enumerate(text.split("\n"), 1) if not _is_comment(line)}
     separator = next((mark for mark in ";\t," if any(mark in line for line in lines.values())), " ")
     rows = {
         at: [cell.strip() for cell in row]
@@ -69,8 +71,13 @@ def _require_no_index(line: int, cells: list[str]) -> None:
         raise ValueError(f"line {line} starts with an empty cell, as above pandas's index: {_BARE}")
 
 
+def _is_comment(line: str) -> bool:
+    return line.startswith("#") and not _SPREADSHEET_ERROR.match(line)
+
+
 def _is_name(cell: str) -> bool:
-    return not _is_number(cell) and not re.fullmatch(r"(?i)n/?a|null|none|.*\d,\d.*", cell)
+    spoilt = re.fullmatch(r"(?i)n/?a|null|none|.*\d,\d.*", cell) or _SPREADSHEET_ERROR.match(cell)
+    return not _is_number(cell) and not spoilt
 
 
 def _is_number(cell: str) -> bool:
