@@ -12,7 +12,7 @@ from batchrisk.derivations.batch.ingredients import (
 )
 from batchrisk.derivations.catalogue import derives
 from batchrisk.derivations.steps import Script
-from batchrisk.theory.batch import bounds, exact, model, summaries
+from batchrisk.theory.batch import bounds, exact, min_norm, model, summaries
 from batchrisk.theory.batch.symbols import (
     D,
     b,
@@ -113,6 +113,9 @@ def _exact_risk(
     @derives(risk)
     def whole_risk(w: Script) -> None:
         total = w.identity("Add the two parts.", exact.BIAS.value + noise.value, risk)
+        if risk is exact.BMN:
+            # Written out, so that neither risk is said to rest on the other.
+            w.substitute("Batches of one row give min-norm's.", total, {b: 1}, min_norm.RISK.expr)
         w.inequality("The paper's lower bound holds.", lower.value, "<=", total)
         w.inequality("So does its upper bound.", upper.value, ">=", total)
 

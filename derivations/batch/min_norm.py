@@ -5,7 +5,7 @@ import sympy as sp
 from batchrisk.derivations.batch.ingredients import inverse_diagonal, u
 from batchrisk.derivations.catalogue import derives, is_a
 from batchrisk.derivations.steps import Script
-from batchrisk.theory.batch import exact, min_norm, model
+from batchrisk.theory.batch import min_norm, model
 from batchrisk.theory.batch.symbols import NOISY, b, gamma, n, nu, p, scale
 from batchrisk.theory.quantity import substitute
 from batchrisk.theory.record import Record
@@ -58,27 +58,18 @@ def _limit_of(w: Script, finite: Record, record: Record) -> sp.Expr:
     return w.limit("Let n grow.", sized, n, sp.oo, record)
 
 
-def _is_bmn_at_one(w: Script, bmn: Record, risk: sp.Expr) -> None:
-    w.substitute("BMN with batches of one row reduces to it.", bmn.value, {b: 1}, risk)
-
-
 derives(min_norm.BIAS)(lambda w: _limit_of(w, min_norm.FINITE_BIAS, min_norm.BIAS))
 derives(min_norm.NOISE)(lambda w: _limit_of(w, min_norm.FINITE_NOISE, min_norm.NOISE))
 
 
 @derives(min_norm.RISK)
 def _risk(w: Script) -> None:
-    total = w.identity(
-        "Add the two parts.", min_norm.BIAS.value + min_norm.NOISE.value, min_norm.RISK
-    )
-    _is_bmn_at_one(w, exact.BMN, total)
+    w.identity("Add the two parts.", min_norm.BIAS.value + min_norm.NOISE.value, min_norm.RISK)
 
 
-@derives(min_norm.RISK_BELOW)
-def _risk_below(w: Script) -> None:
-    _is_bmn_at_one(
-        w, exact.BMN_BELOW, _limit_of(w, min_norm.FINITE_RISK_BELOW, min_norm.RISK_BELOW)
-    )
+derives(min_norm.RISK_BELOW)(
+    lambda w: _limit_of(w, min_norm.FINITE_RISK_BELOW, min_norm.RISK_BELOW)
+)
 
 
 def _thinned(risk: Record, record: Record) -> None:

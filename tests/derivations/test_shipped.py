@@ -31,6 +31,7 @@ def test_a_record_needs_steps_or_a_declaration(monkeypatch):
 def test_a_result_lists_what_it_rests_on():
     assert br.derive("wiener_coefficient").check().assumptions == ()
     assert any("inverse-Wishart" in text for text in br.derive("bmn_risk").check().assumptions)
+    assert not any("2306" in text for text in br.derive("min_norm_risk").check().assumptions)
 
 
 def corruptions(claim):

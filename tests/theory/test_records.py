@@ -34,6 +34,12 @@ def test_a_limit_is_approached_numerically(name):
         assert abs(far - limit) < 1e-35
 
 
+@pytest.mark.parametrize("risk", ["risk", "risk_below"])
+def test_bmn_with_batches_of_one_row_is_min_norm(risk):
+    difference = RECORDS[f"bmn_{risk}"].expr.subs(b, 1) - RECORDS[f"min_norm_{risk}"].expr
+    assert sp.simplify(difference) == 0
+
+
 def test_substitution_reaches_inside_quantities():
     assert unfold(D) == gamma * b + (b - 1) * xi
     assert unfold(substitute(D, {b: 1})) == gamma
