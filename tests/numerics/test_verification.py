@@ -68,6 +68,7 @@ def test_a_finite_risk_is_not_taken_for_a_divergence():
     assert compare([case], sampling(0))[0].verdict == "disagrees"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layer", ["accuracy", "simulation"])
 def test_verify_exits_with_1_on_a_formula_that_is_3_percent_off(layer, cli, monkeypatch):
     right = FORMULAS["sbmn_risk"]

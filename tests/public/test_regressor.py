@@ -127,6 +127,7 @@ def test_the_snr_maximises_the_gaussian_likelihood(p):
     assert_allclose(model.coef_, model.scale_ * plain.coef_)
 
 
+@pytest.mark.slow
 def test_isotropic_data_is_recognised_and_the_interval_covers():
     trials = 100
     models = [Regressor().fit(*isotropic(80, 100, 0.7, seed)) for seed in range(trials)]

@@ -41,7 +41,8 @@ def best_b(settings: Settings) -> Iterator[Panel]:
         return simulable_best(name, settings, at)
 
     for cut in cuts(settings):
-        yield _along(cut, settings, f"best $b$, {stated(settings, **cut.fixed)}", best)
+        title = f"{stated(settings, **cut.fixed)}\nbest $b$; for BMN and SBMN, the bound's"
+        yield _along(cut, settings, title, best)
 
 
 def against_b(settings: Settings) -> Iterator[Panel]:

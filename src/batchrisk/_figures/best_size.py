@@ -23,6 +23,7 @@ from batchrisk._risk import risk
 from batchrisk.numerics.figures.panels import Panel, Series
 
 _BOUND = "upper bound (reconstructed)"
+_CHOSEN = "bound's best $b$"
 _HIGH_SNR = 0.65
 
 
@@ -74,7 +75,7 @@ def beside_min_norm(settings: Settings) -> Iterator[Panel]:
             Series("min-norm (classical)", gamma, risk("min-norm", gamma=gamma, xi=xi), "min-norm"),
             Series("BMN's bound (reconstructed)", gamma, bound, "bmn", "dashed"),
             simulated("min-norm", tried, "min-norm", settings, gamma=tried, xi=xi),
-            simulated("BMN, best $b$", tried, "bmn", settings, gamma=tried, xi=xi, b=best_tried),
+            simulated(f"BMN, {_CHOSEN}", tried, "bmn", settings, gamma=tried, xi=xi, b=best_tried),
         )
         yield Panel(stated(settings, xi=xi), GAMMA, RISK, series, top=2.2 * float(bound.max()))
 
@@ -85,8 +86,8 @@ def beside_baselines(settings: Settings) -> Iterator[Panel]:
         contenders: list[tuple[str, str, Any]] = [
             ("min-norm", "min-norm", None),
             (f"BMN, $b = {fixed_b:g}$", "bmn", fixed_b),
-            ("BMN, best $b$", "bmn", "best"),
-            ("SBMN, best $b$", "sbmn", "best"),
+            (f"BMN, {_CHOSEN}", "bmn", "best"),
+            (f"SBMN, {_CHOSEN}", "sbmn", "best"),
             ("best subsample", "subsampled", None),
             ("tuned ridge", "ridge", None),
         ]
