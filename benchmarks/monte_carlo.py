@@ -15,7 +15,7 @@ N, P, B, SNR = 1000, 2000, 2, 4
 RNG = np.random.default_rng(0)
 
 
-def first_script() -> float:
+def naive_script() -> float:
     """What a researcher writes first: pinv for each batch, and pinv again."""
     X = RNG.standard_normal((N, P))
     y = X[:, 0] + RNG.standard_normal(N) / np.sqrt(SNR)
@@ -42,19 +42,19 @@ def simulate(trials: int, n: int = N, p: int = P, b: int = B, **options: object)
 def per_trial() -> None:
     times = median_seconds(
         7,
-        script=first_script,
+        script=naive_script,
         floor=lambda: [floor() for _ in range(20)],
         direct=lambda: simulate(20),
         reduced=lambda: simulate(4000, method="reduced"),
     )
     report(
-        "direct, speed-up over the first script",
+        "direct, speed-up over a naive script",
         times["script"] * 20 / times["direct"],
         "at least 8",
     )
     report("direct, over the floor", times["direct"] / times["floor"], "at most 1.3")
     report(
-        "reduced, speed-up over the first script",
+        "reduced, speed-up over a naive script",
         times["script"] * 4000 / times["reduced"],
         "at least 2500",
     )

@@ -15,6 +15,8 @@ release = batchrisk.__version__
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 exclude_patterns = ["_build", "_generated", "jupyter_execute"]
 html_theme = "furo"
+html_static_path = ["_static"]
+html_css_files = ["manual.css"]
 html_show_copyright = False
 default_role = "literal"
 myst_enable_extensions = ["dollarmath"]
@@ -27,3 +29,4 @@ autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 
 write_pages(HERE / "_generated")
+batchrisk.figure("best-b-map").save(HERE / "_generated" / "best-b-map.png")
