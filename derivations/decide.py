@@ -88,6 +88,8 @@ def decide(left: sp.Expr, relation: str, right: sp.Expr, domain: Domain) -> Verd
         return Verdict(
             "undecided", detail="no proof, and no numerical check, within the time limit"
         )
+    if verdict.ok and difference.has(sp.DiracDelta):
+        return Verdict("undecided", detail="sampled points cannot see a derivative at a kink")
     if (
         verdict.ok
         and relation == "=="
@@ -116,7 +118,8 @@ def numeric(expr: sp.Expr, symbols: Iterable[sp.Symbol]) -> Callable[[Point, int
     """A function of an exact point and a number of digits."""
     order = (*symbols, *expr.atoms(sp.CRootOf))
     dummies = [sp.Dummy() for _ in order]
-    function = sp.lambdify(dummies, expr.xreplace(dict(zip(order, dummies, strict=True))), "mpmath")
+    renamed = expr.xreplace(dict(zip(order, dummies, strict=True)))
+    function = sp.lambdify(dummies, renamed, [{"DiracDelta": _beside_the_spike}, "mpmath"])
 
     def value(point: Point, digits: int) -> mpmath.mpf:
         with mpmath.workdps(digits):
@@ -124,6 +127,11 @@ def numeric(expr: sp.Expr, symbols: Iterable[sp.Symbol]) -> Callable[[Point, int
             return mpmath.mpmathify(function(*arguments))
 
     return value
+
+
+def _beside_the_spike(argument: mpmath.mpf, _order: int = 0) -> mpmath.mpf:
+    """Dirac's delta, which SymPy puts in the second derivative of an absolute value."""
+    return mpmath.mpf(0) if argument else mpmath.nan
 
 
 def describe(point: Point) -> str:

@@ -12,6 +12,7 @@ from batchrisk.symbols import b, gamma, xi
 
 x, y = sp.symbols("x y", real=True)
 SIGN_GAIN = 1 + 2 * (b - 1) / sp.pi
+KINKED = sp.Derivative(abs(gamma - 1), (gamma, 2))
 
 
 def verdict(method, *arguments, where=(), **options):
@@ -62,6 +63,9 @@ def test_a_users_derivation_reaches_our_formula():
         ("inequality", ("gamma*b", ">", 1), {}, "failed"),
         ("inequality", ("gamma*b", ">", "xi"), {"where": ["gamma*b > 1"]}, "proved"),
         ("inequality", ("log(gamma)", "<=", "gamma - 1"), {}, "checked"),
+        ("inequality", (KINKED, "<=", 1), {"where": ["gamma > 1"]}, "proved"),
+        ("inequality", (KINKED, ">", 1), {"where": ["gamma > 1"]}, "failed"),
+        ("inequality", (KINKED, "<=", 1), {}, "undecided"),
         ("limit", ("gamma/(1 - gamma)", "gamma", 1, sp.oo), {"side": "-"}, "proved"),
         ("limit", ("gamma/(1 - gamma)", "gamma", 1, sp.oo), {"side": "+"}, "failed"),
         ("ode", (1 - y**2, sp.tanh(x)), {"unknown": y, "variable": x, "start": (0, 0)}, "proved"),
