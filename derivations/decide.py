@@ -118,8 +118,7 @@ def numeric(expr: sp.Expr, symbols: Iterable[sp.Symbol]) -> Callable[[Point, int
     """A function of an exact point and a number of digits."""
     order = (*symbols, *expr.atoms(sp.CRootOf))
     dummies = [sp.Dummy() for _ in order]
-    renamed = expr.xreplace(dict(zip(order, dummies, strict=True)))
-    function = sp.lambdify(dummies, renamed, [{"DiracDelta": _beside_the_spike}, "mpmath"])
+    function = sp.lambdify(dummies, expr.xreplace(dict(zip(order, dummies, strict=True))), "mpmath")
 
     def value(point: Point, digits: int) -> mpmath.mpf:
         with mpmath.workdps(digits):
@@ -127,11 +126,6 @@ def numeric(expr: sp.Expr, symbols: Iterable[sp.Symbol]) -> Callable[[Point, int
             return mpmath.mpmathify(function(*arguments))
 
     return value
-
-
-def _beside_the_spike(argument: mpmath.mpf, _order: int = 0) -> mpmath.mpf:
-    """Dirac's delta, which SymPy puts in the second derivative of an absolute value."""
-    return mpmath.mpf(0) if argument else mpmath.nan
 
 
 def describe(point: Point) -> str:
@@ -150,6 +144,7 @@ def _search(
     wanted: int,
 ) -> Verdict:
     symbols = left.free_symbols | right.free_symbols
+    left, right, difference = map(_beside_spikes, (left, right, difference))
     value_of, tested = numeric(difference, symbols), 0
     for point in domain.points(symbols, wanted):
         try:
@@ -177,6 +172,13 @@ def _search(
     if not tested:
         return Verdict("failed", detail="no point of the domain could be tested")
     return Verdict("checked", tested)
+
+
+def _beside_spikes(expr: sp.Expr) -> sp.Expr:
+    """Dirac's delta, as in the second derivative of an absolute value, is 0 where it is defined."""
+    return expr.replace(
+        sp.DiracDelta, lambda at, *_order: sp.Piecewise((0, sp.Ne(at, 0)), (sp.nan, True))
+    )
 
 
 def _charted(expr: sp.Expr, domain: Domain, backwards: bool = False) -> sp.Expr:

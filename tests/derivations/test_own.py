@@ -66,6 +66,7 @@ def test_a_users_derivation_reaches_our_formula():
         ("inequality", (KINKED, "<=", 1), {"where": ["gamma > 1"]}, "proved"),
         ("inequality", (KINKED, ">", 1), {"where": ["gamma > 1"]}, "failed"),
         ("inequality", (KINKED, "<=", 1), {}, "undecided"),
+        ("limit", (KINKED + 1 / b, "b", sp.oo, 0), {}, "undecided"),
         ("limit", ("gamma/(1 - gamma)", "gamma", 1, sp.oo), {"side": "-"}, "proved"),
         ("limit", ("gamma/(1 - gamma)", "gamma", 1, sp.oo), {"side": "+"}, "failed"),
         ("ode", (1 - y**2, sp.tanh(x)), {"unknown": y, "variable": x, "start": (0, 0)}, "proved"),
