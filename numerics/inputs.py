@@ -163,7 +163,8 @@ def restore(values: NDArray[Any], shape: tuple[int, ...]) -> Any:
 
 def restore_count(values: Floats, shape: tuple[int, ...]) -> Any:
     """Like `restore`, with an int for a scalar that is whole."""
-    return values.reshape(shape) if shape else int_if_whole(values.item())
+    value = restore(values, shape)
+    return value if shape else int_if_whole(value)
 
 
 def int_if_whole(value: float) -> float:

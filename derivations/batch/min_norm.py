@@ -50,26 +50,24 @@ def _finite_risk(w: Script) -> None:
     w.identity("Add the two parts.", total, min_norm.FINITE_RISK)
 
 
-def _limit_of(w: Script, finite: Record, record: Record) -> sp.Expr:
-    at = {p: gamma * n}
-    sized = w.substitute(
-        "Fix the ratio.", finite.value, at, substitute(finite.value.definition, at), name="F_n"
-    )
-    return w.limit("Let n grow.", sized, n, sp.oo, record)
+def _limit_of(finite: Record, record: Record) -> None:
+    @derives(record)
+    def limit(w: Script) -> None:
+        at = {p: gamma * n}
+        sized = w.substitute(
+            "Fix the ratio.", finite.value, at, substitute(finite.value.definition, at), name="F_n"
+        )
+        w.limit("Let n grow.", sized, n, sp.oo, record)
 
 
-derives(min_norm.BIAS)(lambda w: _limit_of(w, min_norm.FINITE_BIAS, min_norm.BIAS))
-derives(min_norm.NOISE)(lambda w: _limit_of(w, min_norm.FINITE_NOISE, min_norm.NOISE))
+_limit_of(min_norm.FINITE_BIAS, min_norm.BIAS)
+_limit_of(min_norm.FINITE_NOISE, min_norm.NOISE)
+_limit_of(min_norm.FINITE_RISK_BELOW, min_norm.RISK_BELOW)
 
 
 @derives(min_norm.RISK)
 def _risk(w: Script) -> None:
     w.identity("Add the two parts.", min_norm.BIAS.value + min_norm.NOISE.value, min_norm.RISK)
-
-
-derives(min_norm.RISK_BELOW)(
-    lambda w: _limit_of(w, min_norm.FINITE_RISK_BELOW, min_norm.RISK_BELOW)
-)
 
 
 def _thinned(risk: Record, record: Record) -> None:

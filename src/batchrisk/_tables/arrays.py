@@ -42,13 +42,21 @@ def _from_text(text: str, matrix: bool) -> Floats:
             f"line {first} counts from 0, as pandas's header does: {_BARE}; "
             "if it is data, write its first number as 0.0"
         )
-    for line, row in rows.items():
+    values = np.empty((len(rows), len(cells)))
+    for at, (line, row) in enumerate(rows.items()):
         if len(row) != len(cells):
             raise ValueError(f"line {line} has {len(row)} cell(s); line {first} has {len(cells)}")
-        if (wrong := next((cell for cell in row if not _is_number(cell)), None)) is not None:
-            hint = "; use decimal points, and no thousands separators" * ("," in wrong)
-            raise ValueError(f"line {line} has {wrong!r:.40}, which is not a number{hint}")
-    return np.array([[float(cell) for cell in row] for row in rows.values()])
+        values[at] = _numbers(line, row)
+    return values
+
+
+def _numbers(line: int, row: list[str]) -> list[float]:
+    try:
+        return [float(cell) for cell in row]
+    except ValueError:
+        wrong = next(cell for cell in row if not _is_number(cell))
+        hint = "; use decimal points, and no thousands separators" * ("," in wrong)
+        raise ValueError(f"line {line} has {wrong!r:.40}, which is not a number{hint}") from None
 
 
 def _cells(text: str) -> dict[int, list[str]]:
