@@ -29,7 +29,7 @@ docs: $(VENV)/installed-dev
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/sphinx-build -q -W --keep-going docs docs/_build
 
 generate: $(VENV)/installed
-	$(BIN)/python -m batchrisk.numerics.codegen
+	$(BIN)/python -m batchrisk.numerics.formulas.codegen
 
 benchmarks: $(VENV)/installed-dev
 	for script in benchmarks/[a-z]*.py; do $(BIN)/python $$script || exit 1; done

@@ -3,9 +3,9 @@
 import _timing  # noqa: F401  (one BLAS thread)
 import numpy as np
 
+from batchrisk.numerics.inputs.sampling import sampling
 from batchrisk.numerics.moreau.curves import plug_in_curve
 from batchrisk.numerics.moreau.experiments import Setting, run
-from batchrisk.numerics.sampling import sampling
 
 TRIALS, THEIR_TRIALS = 200, 50
 # Covariance, log of the penalty; training loss, test loss and bound.

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 import batchrisk as br
-from batchrisk.numerics.generated.exact import bmn_risk
+from batchrisk.numerics.formulas.generated.exact import bmn_risk
 
 
 def start_up() -> None:

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 
-from batchrisk.derivations.argument import Argument, sources
-from batchrisk.derivations.steps import Script, Step
+from batchrisk.derivations.engine.argument import Argument, sources
+from batchrisk.derivations.engine.steps import Script, Step
 from batchrisk.theory.catalogue import RECORDS, TOPICS
-from batchrisk.theory.quantity import as_written
-from batchrisk.theory.record import Record
+from batchrisk.theory.core.quantity import as_written
+from batchrisk.theory.core.record import Record
 
 Writer = Callable[[Script], object]
 

@@ -10,8 +10,8 @@ from batchrisk._figures.catalogue import RECIPES
 from batchrisk.derivations.render.latex import domain_latex, record_latex
 from batchrisk.numerics.verification.paper_claims import CLAIMS
 from batchrisk.theory.catalogue import TOPICS
+from batchrisk.theory.core.status import MEANINGS, status_label
 from batchrisk.theory.parameters import PARAMETERS
-from batchrisk.theory.status import MEANINGS, status_label
 
 
 def write_pages(folder: Path) -> None:

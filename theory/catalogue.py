@@ -16,6 +16,7 @@ from batchrisk.theory.batch import (
     summaries,
     variants,
 )
+from batchrisk.theory.core.record import Record
 from batchrisk.theory.moreau import (
     benign,
     envelopes,
@@ -25,7 +26,6 @@ from batchrisk.theory.moreau import (
     sharp,
     surrogate,
 )
-from batchrisk.theory.record import Record
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import sympy as sp
 
 from batchrisk.derivations.catalogue import derives
-from batchrisk.derivations.steps import Script
+from batchrisk.derivations.engine.steps import Script
 from batchrisk.theory.batch import averaging, min_norm, model
 from batchrisk.theory.batch.symbols import (
     b,
@@ -17,7 +17,7 @@ from batchrisk.theory.batch.symbols import (
     scatter,
     workers,
 )
-from batchrisk.theory.record import Record
+from batchrisk.theory.core.record import Record
 
 
 @derives(averaging.FINITE_RISK)

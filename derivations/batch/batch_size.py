@@ -3,11 +3,11 @@
 import sympy as sp
 
 from batchrisk.derivations.catalogue import derives
-from batchrisk.derivations.steps import Script
+from batchrisk.derivations.engine.steps import Script
 from batchrisk.theory.batch import batch_size, bounds, exact
 from batchrisk.theory.batch.symbols import NOISY, D, b, excess, gamma, k, shortfall, xi
-from batchrisk.theory.quantity import as_written
-from batchrisk.theory.record import Record
+from batchrisk.theory.core.quantity import as_written
+from batchrisk.theory.core.record import Record
 
 
 def _slope(

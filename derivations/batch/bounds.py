@@ -9,7 +9,7 @@ from batchrisk.derivations.batch.ingredients import (
     woodbury,
 )
 from batchrisk.derivations.catalogue import derives
-from batchrisk.derivations.steps import Script
+from batchrisk.derivations.engine.steps import Script
 from batchrisk.theory.batch import bounds, summaries
 from batchrisk.theory.batch.symbols import (
     alpha,
@@ -23,7 +23,7 @@ from batchrisk.theory.batch.symbols import (
     p,
     t,
 )
-from batchrisk.theory.record import Record
+from batchrisk.theory.core.record import Record
 
 
 @derives(bounds.BIAS_STEP)

@@ -11,7 +11,7 @@ from batchrisk.derivations.batch.ingredients import (
     woodbury,
 )
 from batchrisk.derivations.catalogue import derives
-from batchrisk.derivations.steps import Script
+from batchrisk.derivations.engine.steps import Script
 from batchrisk.theory.batch import bounds, exact, min_norm, model, summaries
 from batchrisk.theory.batch.symbols import (
     D,
@@ -27,7 +27,7 @@ from batchrisk.theory.batch.symbols import (
     squared_norm,
     xi,
 )
-from batchrisk.theory.record import Record
+from batchrisk.theory.core.record import Record
 
 _LIMITS = "Every form in it converges."
 

@@ -2,7 +2,7 @@
 
 from batchrisk.derivations.batch.ingredients import woodbury
 from batchrisk.derivations.catalogue import derives, is_a
-from batchrisk.derivations.steps import Script
+from batchrisk.derivations.engine.steps import Script
 from batchrisk.theory.batch import finite, model
 from batchrisk.theory.batch.symbols import overlap, squared_norm
 

@@ -2,8 +2,8 @@
 
 import sympy as sp
 
-from batchrisk.derivations.matrices import MatrixIdentity
-from batchrisk.derivations.steps import Script
+from batchrisk.derivations.engine.matrices import MatrixIdentity
+from batchrisk.derivations.engine.steps import Script
 from batchrisk.theory.batch import summaries
 from batchrisk.theory.batch.symbols import (
     b,

@@ -4,11 +4,11 @@ import sympy as sp
 
 from batchrisk.derivations.batch.ingredients import inverse_diagonal, u
 from batchrisk.derivations.catalogue import derives, is_a
-from batchrisk.derivations.steps import Script
+from batchrisk.derivations.engine.steps import Script
 from batchrisk.theory.batch import min_norm, model
 from batchrisk.theory.batch.symbols import NOISY, b, gamma, n, nu, p, scale
-from batchrisk.theory.quantity import substitute
-from batchrisk.theory.record import Record
+from batchrisk.theory.core.quantity import substitute
+from batchrisk.theory.core.record import Record
 
 is_a(
     "a cited theorem: a nearly square Wishart matrix has no mean inverse",

@@ -5,10 +5,10 @@ import sympy as sp
 from batchrisk.derivations.batch.exact import squared_error
 from batchrisk.derivations.batch.ingredients import across, u
 from batchrisk.derivations.catalogue import derives
-from batchrisk.derivations.steps import Script
+from batchrisk.derivations.engine.steps import Script
 from batchrisk.theory.batch import ridge
 from batchrisk.theory.batch.symbols import b, gamma, k, penalty, xi
-from batchrisk.theory.record import Record
+from batchrisk.theory.core.record import Record
 
 _EQUIVALENT = (
     "the deterministic equivalent of ridge (arXiv:1903.08560), applied to the summaries, "

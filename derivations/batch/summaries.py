@@ -6,10 +6,10 @@ import sympy as sp
 
 from batchrisk.derivations.batch.ingredients import summary, summary_label
 from batchrisk.derivations.catalogue import derives
-from batchrisk.derivations.steps import Script
+from batchrisk.derivations.engine.steps import Script
 from batchrisk.theory.batch import summaries
 from batchrisk.theory.batch.symbols import xi
-from batchrisk.theory.record import Record
+from batchrisk.theory.core.record import Record
 
 
 def _moment(record: Record, reason: str, product: Callable[[sp.Expr, sp.Expr], sp.Expr]) -> None:

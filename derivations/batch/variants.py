@@ -9,10 +9,10 @@ from batchrisk.derivations.batch.ingredients import (
     woodbury,
 )
 from batchrisk.derivations.catalogue import derives
-from batchrisk.derivations.steps import Script
+from batchrisk.derivations.engine.steps import Script
 from batchrisk.theory.batch import exact, model, variants
 from batchrisk.theory.batch.symbols import b, b1, b2, gain, nu, overlap, scale, squared_norm, xi
-from batchrisk.theory.record import Record
+from batchrisk.theory.core.record import Record
 
 
 @derives(variants.SIGN_GAIN)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import sympy as sp
 
 from batchrisk.derivations.catalogue import derives
-from batchrisk.derivations.steps import Script
+from batchrisk.derivations.engine.steps import Script
+from batchrisk.theory.core.quantity import as_written
+from batchrisk.theory.core.record import Record
 from batchrisk.theory.moreau import envelopes, losses
 from batchrisk.theory.moreau.symbols import c, lam, margin, push, q, y, yhat
-from batchrisk.theory.quantity import as_written
-from batchrisk.theory.record import Record
 
 u = sp.Symbol("u", real=True)
 

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import sympy as sp
 
 from batchrisk.derivations.catalogue import derives, is_a
-from batchrisk.derivations.steps import Script
+from batchrisk.derivations.engine.steps import Script
+from batchrisk.theory.core.record import Record
 from batchrisk.theory.moreau import envelopes, generalisation, losses
 from batchrisk.theory.moreau.symbols import (
     complexity,
@@ -18,7 +19,6 @@ from batchrisk.theory.moreau.symbols import (
     surrogate_error,
     train_loss,
 )
-from batchrisk.theory.record import Record
 
 # The population loss and envelope, a loss's value, and a distance moved.
 _L, _E, _f, _x = (sp.Symbol(name, nonnegative=True) for name in "LEfx")

@@ -4,9 +4,9 @@ import sympy as sp
 
 from batchrisk.derivations.catalogue import is_a
 from batchrisk.theory.catalogue import records_in
+from batchrisk.theory.core.quantity import unfold
 from batchrisk.theory.moreau import losses
 from batchrisk.theory.moreau.symbols import margin, y, yhat
-from batchrisk.theory.quantity import unfold
 
 is_a("a definition", *records_in(losses))
 

@@ -3,11 +3,11 @@
 import sympy as sp
 
 from batchrisk.derivations.catalogue import derives
-from batchrisk.derivations.steps import Script
+from batchrisk.derivations.engine.steps import Script
+from batchrisk.theory.core.quantity import unfold
+from batchrisk.theory.core.record import Record
 from batchrisk.theory.moreau import losses, regularity
 from batchrisk.theory.moreau.symbols import margin, y, yhat
-from batchrisk.theory.quantity import unfold
-from batchrisk.theory.record import Record
 
 _Piece = Record | tuple[Record, sp.Rel]
 _SLOPE, _CURVATURE = 1, 2

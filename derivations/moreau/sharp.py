@@ -3,7 +3,8 @@
 import sympy as sp
 
 from batchrisk.derivations.catalogue import derives
-from batchrisk.derivations.steps import Script
+from batchrisk.derivations.engine.steps import Script
+from batchrisk.theory.core.record import Record
 from batchrisk.theory.moreau import envelopes, generalisation, sharp
 from batchrisk.theory.moreau.symbols import (
     aligned,
@@ -24,7 +25,6 @@ from batchrisk.theory.moreau.symbols import (
     y,
     yhat,
 )
-from batchrisk.theory.record import Record
 
 _x, _at_prox = sp.Symbol("x", real=True), sp.Symbol("F_0", real=True)
 _L = sp.Symbol("L", nonnegative=True)

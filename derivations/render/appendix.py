@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import sympy as sp
 
-from batchrisk.derivations.argument import Argument, assumptions, outermost, problems
-from batchrisk.derivations.parsing import SHORTHANDS
+from batchrisk.derivations.engine.argument import Argument, assumptions, outermost, problems
+from batchrisk.derivations.engine.parsing import SHORTHANDS
+from batchrisk.derivations.engine.steps import Step
 from batchrisk.derivations.render.document import escape, identifier, own_prose
 from batchrisk.derivations.render.equations import (
     Equation,
@@ -20,11 +21,10 @@ from batchrisk.derivations.render.equations import (
 )
 from batchrisk.derivations.render.latex import domain_latex, record_latex
 from batchrisk.derivations.render.lines import PAGE_WIDTH, display, width
-from batchrisk.derivations.steps import Step
 from batchrisk.theory.catalogue import TOPICS
-from batchrisk.theory.quantity import Quantity, as_written, unfold
-from batchrisk.theory.record import Record
-from batchrisk.theory.status import status_label
+from batchrisk.theory.core.quantity import Quantity, as_written, unfold
+from batchrisk.theory.core.record import Record
+from batchrisk.theory.core.status import status_label
 
 _TOPIC_OF = {record.name: topic for topic in TOPICS for record in topic.records}
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from batchrisk.derivations import claims
-from batchrisk.derivations.argument import outermost
-from batchrisk.derivations.limits import Limit
-from batchrisk.derivations.matrices import MatrixIdentity
+from batchrisk.derivations.engine import claims
+from batchrisk.derivations.engine.argument import outermost
+from batchrisk.derivations.engine.limits import Limit
+from batchrisk.derivations.engine.matrices import MatrixIdentity
+from batchrisk.derivations.engine.steps import Result, Step
 from batchrisk.derivations.render.latex import bracket, to_latex
 from batchrisk.derivations.render.text import TextPrinter
-from batchrisk.derivations.steps import Result, Step
-from batchrisk.theory.quantity import Quantity, as_written, unfold
+from batchrisk.theory.core.quantity import Quantity, as_written, unfold
 
 _LATEX_RELATIONS = {"==": "=", "<=": r"\leq", ">=": r"\geq"}
 _GOALS = {"minimum": "min", "maximum": "max"}

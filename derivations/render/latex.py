@@ -9,9 +9,9 @@ from sympy.printing.latex import LatexPrinter
 
 from batchrisk.derivations.render.layout import arrange, fraction, is_reciprocal, joined_terms
 from batchrisk.derivations.render.renaming import name_latex
+from batchrisk.theory.core.quantity import Quantity, as_written, unfold
+from batchrisk.theory.core.record import Record
 from batchrisk.theory.parameters import PARAMETERS
-from batchrisk.theory.quantity import Quantity, as_written, unfold
-from batchrisk.theory.record import Record
 
 
 class _Printer(LatexPrinter):  # type: ignore[misc]

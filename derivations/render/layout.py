@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import sympy as sp
 
+from batchrisk.theory.core.quantity import Quantity
 from batchrisk.theory.parameters import PARAMETERS
-from batchrisk.theory.quantity import Quantity
 
 
 def signed_terms(expr: sp.Expr) -> list[tuple[bool, sp.Expr]]:

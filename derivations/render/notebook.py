@@ -3,10 +3,10 @@
 import re
 import textwrap
 
-from batchrisk.derivations.argument import Argument, all_steps, assumptions, problems
+from batchrisk.derivations.engine.argument import Argument, all_steps, assumptions, problems
 from batchrisk.derivations.render.equations import Notation, equation, laws, shorthands
 from batchrisk.derivations.render.lines import display
-from batchrisk.theory.status import status_label
+from batchrisk.theory.core.status import status_label
 
 _SHOW = Notation(latex=True, names={})
 _WIDTH = 76

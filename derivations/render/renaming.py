@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 import sympy as sp
 
 from batchrisk.derivations.render.document import GREEK, escape
+from batchrisk.theory.core.quantity import quantities
 from batchrisk.theory.parameters import PARAMETERS
-from batchrisk.theory.quantity import quantities
 
 _DECORATIONS = (
     "hat widehat bar overline underline tilde widetilde dot vec star ast prime ell infty dagger "

@@ -6,9 +6,9 @@ from itertools import groupby
 from batchrisk.derivations.render.document import escape, identifier, own_prose, with_symbols
 from batchrisk.derivations.render.latex import domain_latex, record_latex
 from batchrisk.theory.catalogue import TOPICS, Topic
+from batchrisk.theory.core.record import Record
+from batchrisk.theory.core.status import MEANINGS, status_label
 from batchrisk.theory.parameters import PARAMETERS
-from batchrisk.theory.record import Record
-from batchrisk.theory.status import MEANINGS, status_label
 
 _MODEL = r"""The model is $y = X\beta + w$, where $X$ has n rows and p columns of independent
 standard normal entries, and $w$ is normal noise. Risk is

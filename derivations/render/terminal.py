@@ -3,12 +3,12 @@
 import textwrap
 from collections.abc import Sequence
 
-from batchrisk.derivations.argument import Argument, all_steps, assumptions, problems
+from batchrisk.derivations.engine.argument import Argument, all_steps, assumptions, problems
+from batchrisk.derivations.engine.steps import Step
 from batchrisk.derivations.render.equations import Notation, equation, laws, shorthands
 from batchrisk.derivations.render.text import domain_text, record_text
-from batchrisk.derivations.steps import Step
-from batchrisk.theory.quantity import Quantity
-from batchrisk.theory.status import status_label
+from batchrisk.theory.core.quantity import Quantity
+from batchrisk.theory.core.status import status_label
 
 _SHOW = Notation(latex=False, names={})
 _WIDTH = 96

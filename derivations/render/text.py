@@ -6,9 +6,9 @@ import sympy as sp
 from sympy.printing.str import StrPrinter
 
 from batchrisk.derivations.render.layout import fraction, is_reciprocal, joined_terms
+from batchrisk.theory.core.quantity import Quantity, as_written, unfold
+from batchrisk.theory.core.record import Record
 from batchrisk.theory.parameters import PARAMETERS
-from batchrisk.theory.quantity import Quantity, as_written, unfold
-from batchrisk.theory.record import Record
 
 
 class TextPrinter(StrPrinter):  # type: ignore[misc]

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.estimators.batches import BatchSize
+from batchrisk.numerics.estimators.batches import BatchSize, batch_edges
 from batchrisk.numerics.estimators.least_squares import EPS, least_squares
-from batchrisk.numerics.estimators.summaries import Weights, mean_of_solutions, summarise
+from batchrisk.numerics.estimators.summaries import WEIGHT_RULES, own_solutions, summarise
+from batchrisk.numerics.formulas.compiled import Floats
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Fit:
     """
 
     levels: tuple[BatchSize, ...] = ()
-    weights: Weights = "min-norm"
+    weights: str = "min-norm"
     averaged: bool = False
     rows: int | None = None
     penalty: float = 0.0
@@ -25,12 +25,14 @@ class Fit:
 
     def __call__(self, X: Floats, y: Floats, eps: float = EPS) -> Floats:
         if self.averaged:
-            return self.scale * mean_of_solutions(X, y, self.levels[0], eps)
+            return self.scale * own_solutions(X, y, batch_edges(len(y), self.levels[0]), eps).mean(
+                0
+            )
         return self.scale * least_squares(*self.design(X, y, eps), self.penalty, eps)
 
     def design(self, X: Floats, y: Floats, eps: float = EPS) -> tuple[Floats, Floats]:
         """The rows and labels on which the last step is solved."""
         X, y = X[: self.rows], y[: self.rows]
         for b in self.levels:
-            X, y = summarise(X, y, b, eps, self.weights)
+            X, y = summarise(X, y, b, eps, WEIGHT_RULES[self.weights])
         return X, y

@@ -4,7 +4,7 @@ import numpy as np
 import scipy.linalg
 from scipy.linalg import blas, lapack
 
-from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.formulas.compiled import Floats
 
 EPS = float(np.finfo(np.float64).eps)
 

@@ -1,16 +1,18 @@
 """One summary row for each batch."""
 
 from collections.abc import Callable, Iterator
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from batchrisk.numerics.compiled import Floats, Mask
 from batchrisk.numerics.estimators.batches import BatchSize, batch_edges
 from batchrisk.numerics.estimators.least_squares import EPS, rank_cutoff
+from batchrisk.numerics.formulas.compiled import Floats, Mask
 
-Weights = Literal["min-norm", "equal", "signs"]
+# From the labels of equally long batches, one batch a row, to their weights at any length.
+LabelRule = Callable[[Floats], Floats]
+# None stands for the paper's weights, which depend on the features too.
+Weights = LabelRule | None
 
 # Up to here a batch's Gram matrix loses no more than about five digits.
 _GRAM_CONDITION_LIMIT = 1e5
@@ -19,18 +21,31 @@ _RUN_ENTRIES = 1 << 18
 # Data is brought near unit size first, so a batch this small is zero beside the others.
 _NEGLIGIBLE = 1e-100
 
-_LABEL_RULES: dict[str, Callable[[Floats], Floats]] = {"equal": np.ones_like, "signs": np.sign}
+
+def _only_largest(labels: Floats) -> Floats:
+    weights = np.zeros_like(labels)
+    weights[np.arange(len(labels)), np.abs(labels).argmax(axis=1)] = 1
+    return weights
+
+
+WEIGHT_RULES: dict[str, Weights] = {
+    "min-norm": None,
+    "labels": np.copy,
+    "equal": np.ones_like,
+    "signs": np.sign,
+    "largest": _only_largest,
+}
 
 
 def summarise(
-    X: Floats, y: Floats, b: BatchSize, eps: float = EPS, weights: Weights = "min-norm"
+    X: Floats, y: Floats, b: BatchSize, eps: float = EPS, weights: Weights = None
 ) -> tuple[Floats, Floats]:
     """Each batch's rows and labels, combined with unit-length weights."""
     return summarise_batches(X, y, batch_edges(len(y), b), eps, weights)
 
 
 def summarise_batches(
-    X: Floats, y: Floats, edges: NDArray[np.intp], eps: float = EPS, weights: Weights = "min-norm"
+    X: Floats, y: Floats, edges: NDArray[np.intp], eps: float = EPS, weights: Weights = None
 ) -> tuple[Floats, Floats]:
     """`summarise`, where batch j is rows `edges[j]` up to `edges[j + 1]`."""
     if len(edges) > len(y):
@@ -46,15 +61,15 @@ def summarise_batches(
     return rows, labels
 
 
-def mean_of_solutions(X: Floats, y: Floats, b: BatchSize, eps: float = EPS) -> Floats:
-    """The plain mean of the batches' own min-norm solutions."""
-    edges = batch_edges(len(y), b)
-    total = np.zeros(X.shape[1])
-    for _, X_run, y_run in _runs(X, y, edges):
+def own_solutions(X: Floats, y: Floats, edges: NDArray[np.intp], eps: float = EPS) -> Floats:
+    """Each batch's own min-norm solution, one a row."""
+    rows = np.empty((len(edges) - 1, X.shape[1]))
+    for batches, X_run, y_run in _runs(X, y, edges):
         a, delicate, solutions = _solve_batches(X_run, y_run, eps)
-        a[delicate] = 0
-        total += np.tensordot(a, X_run) + solutions.sum(axis=0)
-    return total / (len(edges) - 1)
+        found = _combine(a, X_run)
+        found[delicate] = solutions
+        rows[batches] = found
+    return rows
 
 
 def _summarise_run(X: Floats, y: Floats, eps: float, weights: Weights, out: Floats) -> Floats:
@@ -63,11 +78,11 @@ def _summarise_run(X: Floats, y: Floats, eps: float, weights: Weights, out: Floa
         out[:] = X[:, 0]
         return y[:, 0]
     delicate, solutions = np.zeros(len(y), dtype=bool), out[:0]
-    if weights == "min-norm":
+    if weights is None:
         # The direction of the weights does not depend on the size of the labels.
         a, delicate, solutions = _solve_batches(X, _unit(y), eps)
     else:
-        a = _LABEL_RULES[weights](y)
+        a = weights(y)
     zero = _length(a) == 0
     a[zero] = 1
     length = _length(a)[:, None]

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.estimators.fit import Fit
 from batchrisk.numerics.estimators.least_squares import least_squares
+from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.montecarlo.experiment import Design, Experiment
 from batchrisk.numerics.montecarlo.features import FEATURE_LAWS
 

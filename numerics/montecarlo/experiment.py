@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.estimators.batches import size_counts
 from batchrisk.numerics.estimators.fit import Fit
+from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.montecarlo.covariance import Covariance
 
 QUANTITIES = ("risk", "bias", "noise")

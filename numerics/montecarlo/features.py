@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.formulas.compiled import Floats
 
 _STUDENT_DEGREES = 5
 # Weibull with shape 1/2 is the square of an exponential, whose k-th moment is (2k)!.

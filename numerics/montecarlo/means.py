@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.formulas.compiled import Floats
 
 
 def standard_error(samples: Floats, axis: int = 0) -> Any:

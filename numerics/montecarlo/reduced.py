@@ -11,9 +11,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.estimators.batches import batch_edges, size_counts
 from batchrisk.numerics.estimators.fit import Fit
+from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.montecarlo.direct import generator
 from batchrisk.numerics.montecarlo.experiment import Design, Experiment
 

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import psutil
 
-from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.montecarlo import reduced
 from batchrisk.numerics.montecarlo.backends import Backend
 from batchrisk.numerics.montecarlo.direct import direct_block

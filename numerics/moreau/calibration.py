@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import bdtr
 
-from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.moreau import expectation
 from batchrisk.numerics.moreau.expectation import Predictor
 from batchrisk.numerics.moreau.labels import Labels, rules_of

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.formulas.points import value_of
 from batchrisk.numerics.moreau.geometry import Geometry
 from batchrisk.numerics.moreau.losses import SELF_SIMILAR, Loss
-from batchrisk.numerics.points import value_of
 
 NORMS = ("l2", "l1")
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from batchrisk.numerics.compiled import ROUNDING
-from batchrisk.numerics.inputs import as_floats
+from batchrisk.numerics.formulas.compiled import ROUNDING
+from batchrisk.numerics.inputs.checks import as_floats
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 # The bracket shrinks by a factor of 1e-21, to below the rounding of its ends.

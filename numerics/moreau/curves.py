@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.formulas.points import evaluate, with_values
 from batchrisk.numerics.moreau.experiments import Paths, Setting
-from batchrisk.numerics.points import evaluate, with_values
 
 
 def plug_in_curve(setting: Setting, paths: Paths) -> Floats:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.formulas.points import value_of
 from batchrisk.numerics.moreau import rules
 from batchrisk.numerics.moreau.labels import Labels, LinearLabels, Nodes, rules_of
 from batchrisk.numerics.moreau.losses import Loss, require_binary
-from batchrisk.numerics.points import value_of
 
 TOLERANCE = 1e-4
 

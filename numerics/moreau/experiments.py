@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from scipy.special import expit
 
-from batchrisk.numerics.compiled import Floats, Value
+from batchrisk.numerics.formulas.compiled import Floats, Value
 from batchrisk.numerics.montecarlo.features import FEATURE_LAWS
 from batchrisk.numerics.montecarlo.runner import Sampling
 from batchrisk.numerics.moreau import fits

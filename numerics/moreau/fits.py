@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg, optimize, special
 
 from batchrisk._extras import needs_extra
-from batchrisk.numerics.compiled import Floats, Value
+from batchrisk.numerics.formulas.compiled import Floats, Value
 
 # A fit counts as converged when its objective is provably within this share of the least.
 MAX_GAP = 1e-5

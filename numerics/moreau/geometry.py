@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.inputs import as_floats
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.inputs.checks import as_floats
 
 # Asymmetry and negative eigenvalues below this share of the scale are taken for rounding.
 _ROUNDING = 1e-10

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from batchrisk.numerics.compiled import Floats, Mask
-from batchrisk.numerics.inputs import as_floats
+from batchrisk.numerics.formulas.compiled import Floats, Mask
+from batchrisk.numerics.inputs.checks import as_floats
 from batchrisk.numerics.moreau import rules
 
 _LEAST_TAIL = 1e-15

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from batchrisk.numerics.compiled import ROUNDING, Floats
-from batchrisk.numerics.points import Points, describe, evaluate, select
+from batchrisk.numerics.formulas.compiled import ROUNDING, Floats
+from batchrisk.numerics.formulas.points import Points, describe, evaluate, select
 
 # In the sigmoid's tail a step gains about 1, and the doubles end near exp(710).
 _MAX_STEPS = 1000

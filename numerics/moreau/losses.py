@@ -7,12 +7,18 @@ from functools import cache
 
 import numpy as np
 
-from batchrisk.numerics.compiled import Compiled, Floats
-from batchrisk.numerics.generated import FORMULAS, envelopes, losses
-from batchrisk.numerics.inputs import one_number
+from batchrisk.numerics.formulas.compiled import Compiled, Floats
+from batchrisk.numerics.formulas.generated import FORMULAS, envelopes, losses
+from batchrisk.numerics.formulas.points import (
+    Points,
+    evaluate,
+    regime_values,
+    value_of,
+    with_values,
+)
+from batchrisk.numerics.inputs.checks import one_number
+from batchrisk.numerics.inputs.names import match_name
 from batchrisk.numerics.moreau.logistic import logistic_push
-from batchrisk.numerics.names import match_name
-from batchrisk.numerics.points import Points, evaluate, regime_values, value_of, with_values
 
 LOSSES = ("square", "squared-hinge", "absolute", "hinge", "huber", "pinball", "logistic")
 MARGIN_LOSSES = ("squared-hinge", "hinge", "logistic")

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from scipy.linalg import eigh_tridiagonal
 
-from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.formulas.compiled import Floats
 
 # The normal's mass beyond this is 2e-19.
 REACH = 9.0

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import optimize
 
-from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.formulas.points import value_of
 from batchrisk.numerics.moreau import expectation
 from batchrisk.numerics.moreau.expectation import Predictor, average
 from batchrisk.numerics.moreau.labels import Labels, LinearLabels, Nodes, rules_of
 from batchrisk.numerics.moreau.losses import Loss
-from batchrisk.numerics.points import value_of
 
 # Of the equations, each relative to the size of its terms.
 MAX_RESIDUAL = 1e-7

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.moreau import fits
 
 QUANTITIES = ("train_loss", "test_loss", "squared_norm")

@@ -5,12 +5,12 @@ from itertools import count
 
 import numpy as np
 
-from batchrisk.numerics.compiled import Floats, Mask
+from batchrisk.numerics.formulas.compiled import Floats, Mask
+from batchrisk.numerics.formulas.points import evaluate, value_of, with_values
 from batchrisk.numerics.moreau import expectation
 from batchrisk.numerics.moreau.labels import Labels, LinearLabels, Nodes
 from batchrisk.numerics.moreau.losses import Loss
-from batchrisk.numerics.points import evaluate, value_of, with_values
-from batchrisk.numerics.search import first_true_whole
+from batchrisk.numerics.search.brackets import first_true_whole
 
 
 def vc_dimension_of(loss: Loss, indices: int) -> int:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.inputs import as_floats
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.inputs.checks import as_floats
 from batchrisk.numerics.real_data.data import Data, data_of
 
 # Rows are handled in blocks of about this many entries, which stay in the processor's cache.

@@ -6,7 +6,7 @@ from hashlib import blake2b
 import numpy as np
 from numpy.typing import NDArray
 
-from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.real_data.data import Data
 
 FOLDS = 5

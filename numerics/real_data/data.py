@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.estimators.fit import Fit
 from batchrisk.numerics.estimators.least_squares import EPS
 from batchrisk.numerics.estimators.summaries import summarise_batches
-from batchrisk.numerics.inputs import as_floats
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.inputs.checks import as_floats
 
 # Beyond this power of two, Gram matrices and their inverses could leave the floats' range.
 _SAFE_EXPONENT = 64

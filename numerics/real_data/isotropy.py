@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.linalg
 
-from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.estimators.least_squares import EPS, rank_cutoff
+from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.real_data.data import Data
 
 # In smaller tables, the tests below would pass almost anything.

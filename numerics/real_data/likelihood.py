@@ -9,7 +9,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.real_data.isotropy import Decomposition
 
 CONFIDENCE = 0.95

@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.estimators.batches import batch_edges
 from batchrisk.numerics.estimators.fit import Fit
+from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.real_data.centring import BLOCK_ENTRIES, Centre, centre_of, contrasts
 from batchrisk.numerics.real_data.data import Data, data_of, fit_data, summarise_data
 

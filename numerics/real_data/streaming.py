@@ -6,8 +6,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.estimators.batches import batch_starts, exact_size
+from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.real_data.data import Data, data_of, summarise_data
 
 Rows = tuple[Floats, Floats]

@@ -6,15 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from batchrisk.numerics import inputs
-from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.correlated_risk import correlated_risk
 from batchrisk.numerics.estimators.batches import batch_count
-from batchrisk.numerics.finite_optimal import Curve, risks_at
-from batchrisk.numerics.inputs import one_number, require_flags
-from batchrisk.numerics.limit_risk import Risks
-from batchrisk.numerics.names import match_name
-from batchrisk.numerics.points import Points, each, value_of, with_values
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.formulas.points import Points, each, value_of, with_values
+from batchrisk.numerics.inputs.checks import one_number, require_flags, whole_number
+from batchrisk.numerics.inputs.names import match_name
+from batchrisk.numerics.inputs.problem import noise_level, problem_size
+from batchrisk.numerics.inputs.shapes import flatten
 from batchrisk.numerics.real_data.centring import contrasts
 from batchrisk.numerics.real_data.cross_validation import assign_folds, held_out, relative_losses
 from batchrisk.numerics.real_data.data import Data
@@ -26,7 +24,10 @@ from batchrisk.numerics.real_data.isotropy import (
 )
 from batchrisk.numerics.real_data.likelihood import SnrEstimate, estimate_snr
 from batchrisk.numerics.real_data.regression import Regression
-from batchrisk.numerics.spectrum import MAX_CROWDING, flat_spectrum
+from batchrisk.numerics.risk.correlated import correlated_risk
+from batchrisk.numerics.risk.limit import Risks
+from batchrisk.numerics.risk.spectrum import MAX_CROWDING, flat_spectrum
+from batchrisk.numerics.search.finite import Curve, risks_at
 
 CANDIDATES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 
@@ -66,7 +67,7 @@ def checked_request(
         one_number("penalty", penalty),
         bool(intercept),
         bool(shuffle),
-        inputs.whole_number("the seed", seed, at_least=0),
+        whole_number("the seed", seed, at_least=0),
     )
 
 
@@ -129,8 +130,8 @@ def tune(request: Request, data: Data) -> Tuning:
 
 def _by_theory(request: Request, given: Tuning, diagnosis: Diagnosis) -> Tuning:
     found, regression = diagnosis.decomposition, given.regression
-    size = inputs.size(None, found.n, found.p)
-    _, points = inputs.flatten(size | inputs.noise_level(snr=diagnosis.snr.plausible))
+    size = problem_size(None, found.n, found.p)
+    _, points = flatten(size | noise_level(snr=diagnosis.snr.plausible))
     selection, reason = given.selection, given.reason
     if request.b is None:
         curve, formula = _expected_curve(request, points, found)

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import mpmath
 import numpy as np
 
-from batchrisk.numerics.compiled import Compiled, Floats
-from batchrisk.numerics.inputs import RELATIONS, noise_level
-from batchrisk.numerics.points import Points, count, describe, evaluate, holds, select
-from batchrisk.numerics.precise import mpmath_value
+from batchrisk.numerics.formulas.compiled import Compiled, Floats
+from batchrisk.numerics.formulas.points import Points, count, describe, evaluate, holds, select
+from batchrisk.numerics.formulas.precise import mpmath_value
+from batchrisk.numerics.inputs.checks import RELATIONS
+from batchrisk.numerics.inputs.problem import noise_level
+from batchrisk.theory.core.record import Record
 from batchrisk.theory.parameters import PARAMETERS
-from batchrisk.theory.record import Record
 
 TOLERANCE = 1e-12
 CONDITION_MULTIPLE = 8

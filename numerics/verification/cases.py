@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from batchrisk.numerics.estimators.summaries import Weights
-
 
 @dataclass(frozen=True)
 class Case:
@@ -30,7 +28,7 @@ class Case:
     relation: str = "equal"
     quantity: str = "risk"
     sizes: Literal["limit", "large-batch", "finite", "divergent"] = "limit"
-    weights: Weights = "min-norm"
+    weights: str = "min-norm"
     observed_share: float = 1.0
     composed: bool = False
     remainder: float | None = None

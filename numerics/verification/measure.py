@@ -11,8 +11,8 @@ from typing import Literal
 
 import numpy as np
 
-from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.estimators.fit import Fit
+from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.montecarlo.experiment import QUANTITIES, Experiment
 from batchrisk.numerics.montecarlo.means import standard_error
 from batchrisk.numerics.montecarlo.runner import Sampling, sample

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from scipy.special import bdtr, expit
 
-from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.montecarlo.means import standard_error
 from batchrisk.numerics.montecarlo.runner import Sampling
 from batchrisk.numerics.moreau import convex, fits, saddle

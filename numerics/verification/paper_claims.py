@@ -7,16 +7,17 @@ import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike
 
-from batchrisk.derivations.decide import decide
-from batchrisk.derivations.domain import Domain
-from batchrisk.derivations.limits import Limit
-from batchrisk.numerics import inputs
-from batchrisk.numerics.compiled import Floats
+from batchrisk.derivations.engine.decide import decide
+from batchrisk.derivations.engine.domain import Domain
+from batchrisk.derivations.engine.limits import Limit
 from batchrisk.numerics.estimators.fit import Fit
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.inputs.options import choose
+from batchrisk.numerics.inputs.problem import noise_level, problem_size
+from batchrisk.numerics.inputs.shapes import flatten
 from batchrisk.numerics.montecarlo.runner import Sampling
-from batchrisk.numerics.optimal import minimise, objective_for
-from batchrisk.numerics.options import choose
-from batchrisk.numerics.risk import risks_of
+from batchrisk.numerics.risk.routes import risks_of
+from batchrisk.numerics.search.limit import minimise, objective_for
 from batchrisk.numerics.verification.cases import Case
 from batchrisk.numerics.verification.simulation import compare
 from batchrisk.theory.batch import averaging, bounds, exact, min_norm
@@ -42,8 +43,8 @@ class Claim:
 
 def _optimum(name: str, bound: str | None, at_gamma: ArrayLike, at_xi: ArrayLike) -> Floats:
     """Whole b, its risk, real b and its risk, each in the arguments' shape."""
-    arrays = inputs.size(at_gamma, None, None) | inputs.noise_level(xi=at_xi)
-    shape, points = inputs.flatten({**arrays, "min_b": 1.0, "max_b": np.inf})
+    arrays = problem_size(at_gamma, None, None) | noise_level(xi=at_xi)
+    shape, points = flatten({**arrays, "min_b": 1.0, "max_b": np.inf})
     return minimise(objective_for(name, bound), points).reshape(4, *shape)
 
 
@@ -51,9 +52,7 @@ def _risk(
     name: str, at_gamma: ArrayLike, at_xi: ArrayLike, n: int | None = None, at_b: ArrayLike = 1
 ) -> Floats:
     choice = choose(name, b=at_b)
-    shape, points = inputs.flatten(
-        inputs.size(at_gamma, n, None) | inputs.noise_level(xi=at_xi) | choice.values
-    )
+    shape, points = flatten(problem_size(at_gamma, n, None) | noise_level(xi=at_xi) | choice.values)
     return risks_of(choice, points).values.reshape(shape)
 
 

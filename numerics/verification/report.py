@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Callable
 
-from batchrisk.derivations.argument import problems
 from batchrisk.derivations.catalogue import argument_for
-from batchrisk.numerics.generated import FORMULAS
+from batchrisk.derivations.engine.argument import problems
+from batchrisk.numerics.formulas.generated import FORMULAS
 from batchrisk.numerics.montecarlo.runner import Sampling
 from batchrisk.numerics.verification import simulation
 from batchrisk.numerics.verification.accuracy import CONDITION_MULTIPLE, TOLERANCE, check_accuracy

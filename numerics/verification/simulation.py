@@ -6,18 +6,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from batchrisk.numerics import inputs
 from batchrisk.numerics.estimators.fit import Fit
-from batchrisk.numerics.layout import layout_of
+from batchrisk.numerics.formulas.points import Points, evaluate, require, with_values
+from batchrisk.numerics.inputs.options import Choice, choose
+from batchrisk.numerics.inputs.problem import noise_level, problem_size
+from batchrisk.numerics.inputs.shapes import flatten
 from batchrisk.numerics.montecarlo.covariance import Covariance
 from batchrisk.numerics.montecarlo.experiment import Experiment
 from batchrisk.numerics.montecarlo.means import standard_error
 from batchrisk.numerics.montecarlo.runner import Sampling, sample
-from batchrisk.numerics.options import Choice, choose
-from batchrisk.numerics.points import Points, evaluate, require, with_values
-from batchrisk.numerics.risk import prediction_risks, risks_of
-from batchrisk.numerics.settings import experiment_for
-from batchrisk.numerics.spectrum import checked_covariance, spectrum_of
+from batchrisk.numerics.risk.layout import layout_of
+from batchrisk.numerics.risk.routes import prediction_risks, risks_of
+from batchrisk.numerics.risk.settings import experiment_for
+from batchrisk.numerics.risk.spectrum import checked_covariance, spectrum_of
 from batchrisk.numerics.verification.cases import Case
 from batchrisk.numerics.verification.measure import (
     SIZE_RATIO,
@@ -73,8 +74,8 @@ def compare(cases: Sequence[Case], how: Sampling) -> list[Comparison]:
 
 def _problem(case: Case, growth: int = 1, batch_growth: int = 1) -> tuple[Choice, Points]:
     choice = choose(case.estimator, **case.options)
-    size = inputs.size(case.gamma, case.n * growth, None)
-    _, point = inputs.flatten(size | inputs.noise_level(xi=case.xi) | choice.values)
+    size = problem_size(case.gamma, case.n * growth, None)
+    _, point = flatten(size | noise_level(xi=case.xi) | choice.values)
     if "b" in point:
         point["b"] = point["b"] * batch_growth
     if case.observed_share < 1:

@@ -7,16 +7,16 @@ import numpy as np
 
 from batchrisk._display import Table, Tabulated, cell, setting
 from batchrisk._optimal import batch_estimator, search_space
-from batchrisk.numerics.compiled import Floats, exceeds
-from batchrisk.numerics.finite_optimal import curve_for, finite_optimum
-from batchrisk.numerics.generated import FORMULAS
-from batchrisk.numerics.inputs import int_if_whole
-from batchrisk.numerics.limit_risk import Risks, limit_risk
-from batchrisk.numerics.optimal import minimise, nearly_best, objective_for
-from batchrisk.numerics.options import choose
-from batchrisk.numerics.points import Points, evaluate, with_values
-from batchrisk.numerics.risk import risks_of
-from batchrisk.theory.status import status_label
+from batchrisk.numerics.formulas.compiled import Floats, exceeds
+from batchrisk.numerics.formulas.generated import FORMULAS
+from batchrisk.numerics.formulas.points import Points, evaluate, with_values
+from batchrisk.numerics.inputs.options import choose
+from batchrisk.numerics.inputs.shapes import int_if_whole
+from batchrisk.numerics.risk.limit import Risks, limit_risk
+from batchrisk.numerics.risk.routes import risks_of
+from batchrisk.numerics.search.finite import curve_for, finite_optimum
+from batchrisk.numerics.search.limit import minimise, nearly_best, objective_for
+from batchrisk.theory.core.status import status_label
 
 _NEAR = 1.01
 

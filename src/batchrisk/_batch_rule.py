@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from batchrisk._formula import Formula
-from batchrisk.derivations.rules import rule_argument, rule_record
-from batchrisk.numerics.user_formula import compile_checked
+from batchrisk.derivations.batch.rules import rule_argument, rule_record
+from batchrisk.numerics.formulas.user_formula import compile_checked
 
 
 def batch_rule_risk(*, gain: Any, scale: Any = 1, name: str = "custom_rule_risk") -> Formula:

@@ -7,13 +7,13 @@ import numpy as np
 
 from batchrisk._display import Table, Tabulated
 from batchrisk._risk import problem
-from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.formulas.points import evaluate, with_values
+from batchrisk.numerics.inputs.options import choose
+from batchrisk.numerics.inputs.sampling import sampling, trial_count, watched
 from batchrisk.numerics.montecarlo import reduced
 from batchrisk.numerics.montecarlo.runner import blocks, require_feasible
-from batchrisk.numerics.options import choose
-from batchrisk.numerics.points import evaluate, with_values
-from batchrisk.numerics.sampling import sampling, trial_count, watched
-from batchrisk.numerics.settings import experiment_for
+from batchrisk.numerics.risk.settings import experiment_for
 
 
 @dataclass(frozen=True)

@@ -16,19 +16,27 @@ from batchrisk._display import Table, Tabulated, cell
 from batchrisk._formula import Formula, formulas
 from batchrisk._risk import problem
 from batchrisk._types import Argument, Numbers
-from batchrisk.derivations.parsing import SHORTHANDS, parse
-from batchrisk.numerics import inputs
+from batchrisk.derivations.engine.parsing import SHORTHANDS, parse
+from batchrisk.numerics.formulas.points import (
+    Points,
+    describe,
+    each,
+    evaluate,
+    require,
+    with_values,
+)
+from batchrisk.numerics.inputs.checks import checked, whole_number
+from batchrisk.numerics.inputs.names import match_name
+from batchrisk.numerics.inputs.options import Choice, choose_or_wrap
+from batchrisk.numerics.inputs.sampling import sampling, watched
+from batchrisk.numerics.inputs.shapes import restore
 from batchrisk.numerics.montecarlo.experiment import QUANTITIES, tail_warning
 from batchrisk.numerics.montecarlo.runner import require_feasible
-from batchrisk.numerics.names import match_name
-from batchrisk.numerics.options import Choice, choose_or_wrap
-from batchrisk.numerics.points import Points, describe, each, evaluate, require, with_values
-from batchrisk.numerics.sampling import sampling, watched
-from batchrisk.numerics.settings import experiment_for
+from batchrisk.numerics.risk.settings import experiment_for
 from batchrisk.numerics.verification import measure
 from batchrisk.numerics.verification.sizes import smaller_size
+from batchrisk.theory.core.quantity import unfold
 from batchrisk.theory.parameters import PARAMETERS
-from batchrisk.theory.quantity import unfold
 from batchrisk.theory.symbols import SYMBOLS
 
 # Half of the one in a hundred that is promised, which leaves room for skew in the sample mean.
@@ -109,7 +117,7 @@ def check_formula(
     choice = choose_or_wrap(estimator, b=b, levels=levels, penalty=penalty, workers=workers)
     relation = match_name("relation", relation, measure.RELATIONS)
     quantity = match_name("quantity", quantity, QUANTITIES)
-    resolution = inputs.checked("resolution", resolution, like="observed_share").item()
+    resolution = checked("resolution", resolution, like="observed_share").item()
     shape, points = problem(choice, gamma, n, p, snr, snr_db, xi)
     how, claim = sampling(seed, method, jobs), _claim(formula)
     if not (singles := each(points)):
@@ -122,7 +130,7 @@ def check_formula(
     if max_trials is None:
         entries = max(e.design.n * e.design.p for e in experiments) if how.method == "direct" else 1
         max_trials = int(np.clip(_ENTRIES_BUDGET / entries, *_TRIAL_LIMITS))
-    max_trials = inputs.whole_number("max_trials", max_trials, at_least=100)
+    max_trials = whole_number("max_trials", max_trials, at_least=100)
     require_feasible(experiments, max_trials, how)
     critical = measure.critical_value(FALSE_ALARM, len(probes))
     with watched(how, None, progress) as how:
@@ -164,7 +172,7 @@ def check_formula(
         relation=relation,
         quantity=quantity,
         notes=tuple(notes),
-        **{name: inputs.restore(np.array(values), shape) for name, values in columns.items()},
+        **{name: restore(np.array(values), shape) for name, values in columns.items()},
     )
 
 

@@ -7,8 +7,8 @@ import sympy as sp
 
 from batchrisk._display import Table, Tabulated
 from batchrisk._formula import Formula, formula
-from batchrisk.derivations import argument, claims, steps
 from batchrisk.derivations.catalogue import argument_for
+from batchrisk.derivations.engine import argument, claims, steps
 from batchrisk.derivations.render.appendix import appendix
 from batchrisk.derivations.render.document import standalone as as_document
 from batchrisk.derivations.render.notebook import notebook_latex

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from numpy.typing import ArrayLike
 
-from batchrisk.numerics import inputs
-from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.options import choose
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.inputs.options import choose
+from batchrisk.numerics.inputs.problem import noise_level, problem_size
+from batchrisk.numerics.inputs.shapes import flatten
 from batchrisk.numerics.real_data.data import checked_data, fit_data
-from batchrisk.numerics.settings import fit_for, needs_noise
+from batchrisk.numerics.risk.settings import fit_for, needs_noise
 
 
 def estimate(
@@ -36,7 +37,7 @@ def estimate(
     """
     choice = choose(estimator, b=b, levels=levels, penalty=penalty, workers=workers)
     data = checked_data(X, y)
-    arrays = inputs.size(None, *data.X.shape) | choice.values
+    arrays = problem_size(None, *data.X.shape) | choice.values
     has_noise = any(level is not None for level in (snr, snr_db, xi))
     if has_noise and not needs_noise(choice):
         raise ValueError(f"{choice.name} with these options does not use snr, snr_db or xi")
@@ -44,8 +45,8 @@ def estimate(
         if not has_noise:
             other = {"ridge": "penalty, or ", "subsampled": "b, or "}.get(choice.name, "")
             raise ValueError(f"{choice.name} needs {other}one of snr, snr_db and xi")
-        arrays |= inputs.noise_level(snr, snr_db, xi)
-    shape, point = inputs.flatten(arrays)
+        arrays |= noise_level(snr, snr_db, xi)
+    shape, point = flatten(arrays)
     if shape:
         raise ValueError("estimate takes one number for each option, not an array")
     return fit_data(fit_for(choice, point), data)

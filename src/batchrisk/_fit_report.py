@@ -10,8 +10,8 @@ from sklearn.linear_model import RidgeCV
 
 from batchrisk._display import Table, Tabulated, cell
 from batchrisk._tables.columns import Dataset
-from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.inputs import int_if_whole
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.inputs.shapes import int_if_whole
 from batchrisk.numerics.montecarlo.means import standard_error
 from batchrisk.numerics.real_data.cross_validation import (
     FOLDS,

@@ -12,24 +12,26 @@ import sympy as sp
 
 from batchrisk._display import Table
 from batchrisk._types import Numbers
-from batchrisk.derivations.argument import Argument
-from batchrisk.derivations.equality import compare_with
+from batchrisk.derivations.engine.argument import Argument
+from batchrisk.derivations.engine.equality import compare_with
 from batchrisk.derivations.render.document import escape, standalone
 from batchrisk.derivations.render.latex import domain_latex, record_latex
 from batchrisk.derivations.render.renaming import checked_names
 from batchrisk.derivations.render.sheet import sheet
 from batchrisk.derivations.render.text import domain_text, record_text
-from batchrisk.numerics import inputs
-from batchrisk.numerics.compiled import Compiled
-from batchrisk.numerics.generated import FORMULAS
-from batchrisk.numerics.names import match_name
-from batchrisk.numerics.points import evaluate, require
-from batchrisk.numerics.precise import MAX_DIGITS, exact_noise, exact_number, precise
-from batchrisk.numerics.user_formula import compile_checked
+from batchrisk.numerics.formulas.compiled import Compiled
+from batchrisk.numerics.formulas.generated import FORMULAS
+from batchrisk.numerics.formulas.points import evaluate, require
+from batchrisk.numerics.formulas.precise import MAX_DIGITS, exact_noise, exact_number, precise
+from batchrisk.numerics.formulas.user_formula import compile_checked
+from batchrisk.numerics.inputs.checks import checked, whole_number
+from batchrisk.numerics.inputs.names import match_name
+from batchrisk.numerics.inputs.problem import NOISE_ARGUMENTS, noise_level, the_noise_argument
+from batchrisk.numerics.inputs.shapes import flatten, restore
 from batchrisk.theory.catalogue import RECORDS
+from batchrisk.theory.core.record import Record
+from batchrisk.theory.core.status import status_label
 from batchrisk.theory.parameters import PARAMETERS
-from batchrisk.theory.record import Record
-from batchrisk.theory.status import status_label
 
 _NOISE = ("xi", "snr")
 
@@ -100,29 +102,29 @@ class Formula:
     def __call__(self, **arguments: Any) -> Numbers:
         given = self._complete(arguments)
         arrays = {
-            name: inputs.checked(name, given[name], infinite=name == str(self._record.infinite))
+            name: checked(name, given[name], infinite=name == str(self._record.infinite))
             for name in self.parameters
             if name not in _NOISE
         }
         if self._has_noise:
-            arrays |= inputs.noise_level(*map(given.get, inputs.NOISE_ARGUMENTS))
-        shape, points = inputs.flatten(arrays)
+            arrays |= noise_level(*map(given.get, NOISE_ARGUMENTS))
+        shape, points = flatten(arrays)
         require(self._compiled, points)
-        return inputs.restore(evaluate(self._compiled, points), shape)
+        return restore(evaluate(self._compiled, points), shape)
 
     def precise(self, digits: int = 50, **arguments: Any) -> mpmath.mpf:
         """The value to `digits` digits, which `mpmath.nstr(value, digits)` prints in full.
 
         Give decimals as text: the float 1.7 is not exactly 1.7.
         """
-        if inputs.whole_number("digits", digits, at_least=1) > MAX_DIGITS:
+        if whole_number("digits", digits, at_least=1) > MAX_DIGITS:
             raise ValueError(f"digits = {digits} is out of range: it must be at most {MAX_DIGITS}")
         given = self._complete(arguments)
         point = {
             name: exact_number(name, given[name]) for name in self.parameters if name not in _NOISE
         }
         if self._has_noise:
-            point |= exact_noise(*inputs.the_noise_argument(given))
+            point |= exact_noise(*the_noise_argument(given))
         return precise(self._record, int(digits), point)
 
     @property
@@ -132,7 +134,7 @@ class Formula:
     def _complete(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """The arguments with defaults filled in, if none is unknown or missing."""
         own = [name for name in self.parameters if name not in _NOISE]
-        accepted = own + list(inputs.NOISE_ARGUMENTS) * self._has_noise
+        accepted = own + list(NOISE_ARGUMENTS) * self._has_noise
         if unused := [name for name in arguments if name not in accepted]:
             takes = ", ".join(accepted) or "no arguments"
             raise ValueError(f"{self.name} does not use {', '.join(unused)}; it takes {takes}")

@@ -11,14 +11,16 @@ import numpy as np
 
 from batchrisk._display import Table, Tabulated
 from batchrisk._types import Argument, Numbers
-from batchrisk.numerics import inputs
-from batchrisk.numerics.compiled import Floats, exceeds
-from batchrisk.numerics.finite_optimal import curve_for, finite_optimum
-from batchrisk.numerics.grid_optimal import minimise_on_grid
-from batchrisk.numerics.names import match_name
-from batchrisk.numerics.optimal import minimise, objective_for
-from batchrisk.numerics.options import BMN_FAMILY, ESTIMATORS
-from batchrisk.numerics.points import Points, each
+from batchrisk.numerics.formulas.compiled import Floats, exceeds
+from batchrisk.numerics.formulas.points import Points, each
+from batchrisk.numerics.inputs.checks import checked
+from batchrisk.numerics.inputs.names import match_name
+from batchrisk.numerics.inputs.options import BMN_FAMILY, ESTIMATORS
+from batchrisk.numerics.inputs.problem import noise_level, problem_size
+from batchrisk.numerics.inputs.shapes import flatten, restore, restore_count
+from batchrisk.numerics.search.finite import curve_for, finite_optimum
+from batchrisk.numerics.search.grid import minimise_on_grid
+from batchrisk.numerics.search.limit import minimise, objective_for
 
 if TYPE_CHECKING:
     from batchrisk._formula import Formula
@@ -83,7 +85,7 @@ def optimal_batch_size(
             objective_for(batch_estimator(estimator, bound, finite=False), bound), points
         )
     return OptimalBatchSize(
-        inputs.restore_count(best[0], shape), *(inputs.restore(row, shape) for row in best[1:])
+        restore_count(best[0], shape), *(restore(row, shape) for row in best[1:])
     )
 
 
@@ -102,12 +104,10 @@ def search_space(
     max_b: Argument,
 ) -> tuple[tuple[int, ...], Points]:
     limits = {
-        "min_b": inputs.checked("min_b", 1 if min_b is None else min_b, like="b"),
-        "max_b": inputs.checked(
-            "max_b", math.inf if max_b is None else max_b, like="b", infinite=True
-        ),
+        "min_b": checked("min_b", 1 if min_b is None else min_b, like="b"),
+        "max_b": checked("max_b", math.inf if max_b is None else max_b, like="b", infinite=True),
     }
-    return inputs.flatten(inputs.size(gamma, n, p) | inputs.noise_level(snr, snr_db, xi) | limits)
+    return flatten(problem_size(gamma, n, p) | noise_level(snr, snr_db, xi) | limits)
 
 
 def batch_estimator(estimator: object, bound: str | None, finite: bool) -> str:

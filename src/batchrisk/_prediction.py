@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from batchrisk._risk import problem
 from batchrisk._types import Argument, Numbers
-from batchrisk.numerics import inputs
-from batchrisk.numerics.correlated_risk import COVERED
-from batchrisk.numerics.names import match_name
-from batchrisk.numerics.options import ESTIMATORS, choose
-from batchrisk.numerics.risk import prediction_risks
-from batchrisk.numerics.spectrum import checked_covariance, crowding_warning, spectrum_of
+from batchrisk.numerics.inputs.names import match_name
+from batchrisk.numerics.inputs.options import ESTIMATORS, choose
+from batchrisk.numerics.inputs.shapes import restore
+from batchrisk.numerics.risk.correlated import COVERED
+from batchrisk.numerics.risk.routes import prediction_risks
+from batchrisk.numerics.risk.spectrum import checked_covariance, crowding_warning, spectrum_of
 
 
 def prediction_risk(
@@ -51,4 +51,4 @@ def prediction_risk(
     risks = prediction_risks(choice, points, levels)
     if message := crowding_warning(levels, float(points["b"].max(initial=1))):
         warnings.warn(message, UserWarning, stacklevel=2)
-    return inputs.restore(risks.values, shape)
+    return restore(risks.values, shape)

@@ -9,14 +9,16 @@ import numpy as np
 
 from batchrisk._display import Table, Tabulated, setting
 from batchrisk._types import Argument, Numbers
-from batchrisk.numerics import inputs
-from batchrisk.numerics.finite_risk import finite_parts
-from batchrisk.numerics.generated import FORMULAS
-from batchrisk.numerics.limit_risk import limit_parts
-from batchrisk.numerics.options import BMN_FAMILY, Choice, choose
-from batchrisk.numerics.points import Points
-from batchrisk.numerics.risk import risks_of
-from batchrisk.theory.status import status_label
+from batchrisk.numerics.formulas.generated import FORMULAS
+from batchrisk.numerics.formulas.points import Points
+from batchrisk.numerics.inputs.checks import as_floats, checked
+from batchrisk.numerics.inputs.options import BMN_FAMILY, Choice, choose
+from batchrisk.numerics.inputs.problem import noise_level, problem_size
+from batchrisk.numerics.inputs.shapes import flatten, restore, restore_count
+from batchrisk.numerics.risk.finite import finite_parts
+from batchrisk.numerics.risk.limit import limit_parts
+from batchrisk.numerics.risk.routes import risks_of
+from batchrisk.theory.core.status import status_label
 
 _COUNTS = ("n", "p", "workers")
 
@@ -93,7 +95,7 @@ def risk(
     """
     choice = choose(estimator, b=b, levels=levels, penalty=penalty, workers=workers)
     shape, points = problem(choice, gamma, n, p, snr, snr_db, xi, observed_share)
-    return inputs.restore(risks_of(choice, points, bound).values, shape)
+    return restore(risks_of(choice, points, bound).values, shape)
 
 
 def risk_report(
@@ -119,18 +121,18 @@ def risk_report(
     parts = None
     if choice.name in ("min-norm", *BMN_FAMILY) and observed_share is None:
         parts = finite_parts(risks, points) if "n" in points else limit_parts(risks, points)
-    bias, noise = (inputs.restore(part, shape) for part in parts) if parts else (None, None)
+    bias, noise = (restore(part, shape) for part in parts) if parts else (None, None)
     used = [FORMULAS[name] for name in risks.formulas.tolist()]
     name, status, source = (
-        inputs.restore(np.array([getattr(formula, part) for formula in used], dtype=str), shape)
+        restore(np.array([getattr(formula, part) for formula in used], dtype=str), shape)
         for part in ("name", "status", "source")
     )
     sizes = {name: points[name] for name in ("n", "p") if name in points}
     chosen = {
-        option: (inputs.restore_count if option in _COUNTS else inputs.restore)(values, shape)
+        option: (restore_count if option in _COUNTS else restore)(values, shape)
         for option, values in (sizes | risks.chosen).items()
     }
-    total = inputs.restore(risks.values, shape)
+    total = restore(risks.values, shape)
     given = problem_text(choice, gamma if n is None else None, snr, snr_db, xi, observed_share)
     given += f": the {bound.lower()} bound" if bound else ""
     return RiskReport(
@@ -149,10 +151,10 @@ def problem(
     observed_share: Argument = None,
 ) -> tuple[tuple[int, ...], Points]:
     """Size, noise and options, checked and broadcast together."""
-    arrays = inputs.size(gamma, n, p) | inputs.noise_level(snr, snr_db, xi) | choice.values
+    arrays = problem_size(gamma, n, p) | noise_level(snr, snr_db, xi) | choice.values
     if observed_share is not None:
-        arrays["observed_share"] = inputs.checked("observed_share", observed_share)
-    return inputs.flatten(arrays)
+        arrays["observed_share"] = checked("observed_share", observed_share)
+    return flatten(arrays)
 
 
 def problem_text(
@@ -170,9 +172,7 @@ def problem_text(
         given |= {"b": None, "levels": choice.levels}
     elif choice.name == "min-norm":
         del given["b"]
-    return setting(
-        **{name: inputs.as_floats(name, it) for name, it in given.items() if it is not None}
-    )
+    return setting(**{name: as_floats(name, it) for name, it in given.items() if it is not None})
 
 
 def _distinct(texts: Numbers) -> list[str]:

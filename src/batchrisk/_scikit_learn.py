@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
-from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.inputs import int_if_whole
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.inputs.shapes import int_if_whole
 from batchrisk.numerics.real_data.data import checked_data
 from batchrisk.numerics.real_data.isotropy import glance_warning
 from batchrisk.numerics.real_data.tuning import checked_request, tune

@@ -12,21 +12,21 @@ import numpy as np
 from batchrisk._display import Table, Tabulated, cell, setting
 from batchrisk._risk import problem, problem_text
 from batchrisk._types import Argument, Numbers
-from batchrisk.numerics import inputs
-from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.generated import FORMULAS
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.formulas.generated import FORMULAS
+from batchrisk.numerics.formulas.points import each
+from batchrisk.numerics.inputs.names import match_name
+from batchrisk.numerics.inputs.options import choose_or_wrap
+from batchrisk.numerics.inputs.sampling import sampling, trial_count, warn_of_tails, watched
+from batchrisk.numerics.inputs.shapes import restore
 from batchrisk.numerics.montecarlo.experiment import tail_warning
 from batchrisk.numerics.montecarlo.features import FEATURE_LAWS
 from batchrisk.numerics.montecarlo.means import standard_error
 from batchrisk.numerics.montecarlo.runner import require_feasible, sample
-from batchrisk.numerics.names import match_name
-from batchrisk.numerics.options import choose_or_wrap
-from batchrisk.numerics.points import each
-from batchrisk.numerics.risk import Prediction, predict
-from batchrisk.numerics.sampling import sampling, trial_count, warn_of_tails, watched
-from batchrisk.numerics.settings import experiment_for
-from batchrisk.numerics.spectrum import checked_covariance, crowding_warning, spectrum_of
-from batchrisk.theory.status import status_label
+from batchrisk.numerics.risk.routes import Prediction, predict
+from batchrisk.numerics.risk.settings import experiment_for
+from batchrisk.numerics.risk.spectrum import checked_covariance, crowding_warning, spectrum_of
+from batchrisk.theory.core.status import status_label
 
 
 @dataclass(frozen=True)
@@ -162,7 +162,7 @@ def simulate(
 
     means, errors = samples.mean(axis=2), standard_error(samples, axis=2)
     measured = [
-        inputs.restore(statistic[:, index], shape) if parts or index == 0 else None
+        restore(statistic[:, index], shape) if parts or index == 0 else None
         for index in range(3)
         for statistic in (means, errors)
     ]
@@ -171,12 +171,12 @@ def simulate(
         for name in ("theory", "formula", "limit")
     )
     theory, formula, limit = (
-        None if None in values else inputs.restore(np.array(values), shape) for values in expected
+        None if None in values else restore(np.array(values), shape) for values in expected
     )
     return Simulation(
         estimator=choice.name,
-        n=inputs.restore(points["n"].astype(np.int64), shape),
-        p=inputs.restore(points["p"].astype(np.int64), shape),
+        n=restore(points["n"].astype(np.int64), shape),
+        p=restore(points["p"].astype(np.int64), shape),
         trials=trials,
         seed=how.seed,
         method=how.method,
@@ -189,7 +189,7 @@ def simulate(
         bias_stderr=measured[3],
         noise=measured[4],
         noise_stderr=measured[5],
-        reliable=inputs.restore(np.array([not tail_warning(e) for e in experiments]), shape),
+        reliable=restore(np.array([not tail_warning(e) for e in experiments]), shape),
         warnings=warnings,
         samples=samples[:, 0].reshape(*shape, trials),
         features=features,

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from batchrisk._display import Table, Tabulated
-from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.estimators.fit import Fit
 from batchrisk.numerics.estimators.least_squares import EPS
-from batchrisk.numerics.inputs import one_number
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.inputs.checks import one_number
 from batchrisk.numerics.real_data.centring import Centre, centred, supplied_centre
 from batchrisk.numerics.real_data.data import checked_data, data_of, fit_data
 from batchrisk.numerics.real_data.distributed import is_dask, summarise_on_workers

@@ -13,21 +13,21 @@ from typing import Any
 from batchrisk._display import Table, Tabulated, cell
 from batchrisk._extras import needs_extra
 from batchrisk._risk import problem
+from batchrisk._tables.sweep_file import SweepFile
 from batchrisk._types import Argument
-from batchrisk.numerics import inputs
-from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.generated import FORMULAS
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.formulas.generated import FORMULAS
+from batchrisk.numerics.formulas.points import Points
+from batchrisk.numerics.inputs.checks import as_floats
+from batchrisk.numerics.inputs.names import match_name
+from batchrisk.numerics.inputs.options import ESTIMATORS, OPTIONS, Choice, choose
+from batchrisk.numerics.inputs.sampling import sampling, trial_count, warn_of_tails, watched
 from batchrisk.numerics.montecarlo.experiment import Experiment, tail_warning
 from batchrisk.numerics.montecarlo.means import standard_error
 from batchrisk.numerics.montecarlo.runner import require_feasible, sample_each
-from batchrisk.numerics.names import match_name
-from batchrisk.numerics.options import ESTIMATORS, OPTIONS, Choice, choose
-from batchrisk.numerics.points import Points
-from batchrisk.numerics.risk import predict
-from batchrisk.numerics.sampling import sampling, trial_count, warn_of_tails, watched
-from batchrisk.numerics.settings import experiment_for
-from batchrisk.numerics.sweep_file import SweepFile
-from batchrisk.theory.status import status_label
+from batchrisk.numerics.risk.routes import predict
+from batchrisk.numerics.risk.settings import experiment_for
+from batchrisk.theory.core.status import status_label
 
 MAX_ROWS = 100_000
 
@@ -155,7 +155,7 @@ def _grid(
 def _axis(name: str, values: Argument) -> list[Any]:
     if values is None or (isinstance(values, str) and name == "workers"):
         return [values]
-    if not (listed := inputs.as_floats(name, values).ravel().tolist()):
+    if not (listed := as_floats(name, values).ravel().tolist()):
         raise ValueError(f"{name} has no values")
     return list(dict.fromkeys(listed))
 

@@ -8,13 +8,13 @@ import sympy as sp
 
 from batchrisk._derivation import Derivation, derive
 from batchrisk._formula import Formula, formula
-from batchrisk.derivations import argument, steps
 from batchrisk.derivations.catalogue import lemmas_of
-from batchrisk.derivations.inheritance import inherited_conditions, model_links
-from batchrisk.derivations.parsing import SHORTHANDS, UnknownSymbol, parse
+from batchrisk.derivations.engine import argument, steps
+from batchrisk.derivations.engine.inheritance import inherited_conditions, model_links
+from batchrisk.derivations.engine.parsing import SHORTHANDS, UnknownSymbol, parse
 from batchrisk.derivations.render.layout import arrange
 from batchrisk.derivations.render.renaming import name_latex
-from batchrisk.theory.quantity import Quantity, unfold
+from batchrisk.theory.core.quantity import Quantity, unfold
 from batchrisk.theory.symbols import SYMBOLS
 
 

@@ -4,9 +4,9 @@ import pytest
 import sympy as sp
 
 import batchrisk as br
-from batchrisk.derivations import claims
-from batchrisk.derivations.argument import problems
 from batchrisk.derivations.catalogue import argument_for
+from batchrisk.derivations.engine import claims
+from batchrisk.derivations.engine.argument import problems
 from batchrisk.theory.catalogue import RECORDS
 
 OPPOSITE = {"<": ">", "<=": ">", ">": "<", ">=": "<"}

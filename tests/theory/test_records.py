@@ -2,11 +2,11 @@ import mpmath
 import pytest
 import sympy as sp
 
-from batchrisk.numerics.precise import mpmath_value
+from batchrisk.numerics.formulas.precise import mpmath_value
 from batchrisk.theory.batch.symbols import D, b, gamma, xi
 from batchrisk.theory.catalogue import RECORDS, TOPICS
-from batchrisk.theory.quantity import substitute, unfold
-from batchrisk.theory.status import MEANINGS
+from batchrisk.theory.core.quantity import substitute, unfold
+from batchrisk.theory.core.status import MEANINGS
 
 each_record = pytest.mark.parametrize("record", RECORDS.values(), ids=RECORDS)
 

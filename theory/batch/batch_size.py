@@ -11,8 +11,8 @@ import sympy as sp
 
 from batchrisk.theory.batch.sources import published
 from batchrisk.theory.batch.symbols import ABOVE, BELOW, D, b, excess, gamma, k, shortfall, xi
-from batchrisk.theory.quantity import Quantity, as_written
-from batchrisk.theory.record import Record, Source, derived
+from batchrisk.theory.core.quantity import Quantity, as_written
+from batchrisk.theory.core.record import Record, Source, derived
 
 _BY_DIFFERENTIATING = derived("by differentiating the exact risk")
 

@@ -27,8 +27,8 @@ from batchrisk.theory.batch.symbols import (
     scale,
     xi,
 )
-from batchrisk.theory.quantity import Quantity, as_written, substitute
-from batchrisk.theory.record import Record, derived
+from batchrisk.theory.core.quantity import Quantity, as_written, substitute
+from batchrisk.theory.core.record import Record, derived
 
 _SOURCE = derived("extending arXiv:1903.08560 to batches that are small beside sum(s)/max(s)")
 

@@ -21,8 +21,8 @@ from batchrisk.theory.batch.symbols import (
     shortfall,
     xi,
 )
-from batchrisk.theory.quantity import Quantity, as_written
-from batchrisk.theory.record import Record, derived
+from batchrisk.theory.core.quantity import Quantity, as_written
+from batchrisk.theory.core.record import Record, derived
 
 _FORMS = derived("from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open")
 _REGRESSION = derived("from least squares on the summaries")

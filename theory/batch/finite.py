@@ -19,8 +19,8 @@ from batchrisk.theory.batch.symbols import (
     scale,
     xi,
 )
-from batchrisk.theory.quantity import Quantity, as_written, substitute
-from batchrisk.theory.record import Record, Source, derived
+from batchrisk.theory.core.quantity import Quantity, as_written, substitute
+from batchrisk.theory.core.record import Record, Source, derived
 
 _APPROXIMATE = Source("approximate", "batchrisk, with its error measured by simulation")
 _FORMS = derived("from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open")

@@ -12,8 +12,8 @@ from batchrisk.theory.batch.symbols import (
     workers,
     xi,
 )
-from batchrisk.theory.quantity import Quantity, as_written
-from batchrisk.theory.record import Record
+from batchrisk.theory.core.quantity import Quantity, as_written
+from batchrisk.theory.core.record import Record
 
 with as_written():
     WIENER = Record(

@@ -1,6 +1,6 @@
 """The arguments of the batch formulas."""
 
-from batchrisk.theory.parameter import Parameter
+from batchrisk.theory.core.parameter import Parameter
 
 TABLE = (
     Parameter("gamma", r"\gamma", "features per sample, p/n", above=0),

@@ -1,6 +1,6 @@
 """Who stands behind each result."""
 
-from batchrisk.theory.record import Source
+from batchrisk.theory.core.record import Source
 
 PAPER = "Stein Ioushua, Hasidim, Shayevitz and Feder, arXiv:2306.08432v3"
 

@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from batchrisk.theory.quantity import Quantity, as_written, unfold
+from batchrisk.theory.core.quantity import Quantity, as_written, unfold
 from batchrisk.theory.symbols import named
 
 gamma, xi, b, snr, n, p = named("gamma xi b snr n p")

@@ -20,8 +20,8 @@ from batchrisk.theory.batch.symbols import (
     scale,
     xi,
 )
-from batchrisk.theory.quantity import Quantity, as_written, substitute, unnamed
-from batchrisk.theory.record import Record, derived
+from batchrisk.theory.core.quantity import Quantity, as_written, substitute, unnamed
+from batchrisk.theory.core.record import Record, derived
 
 _RULES = derived("answering Section 10 of arXiv:2306.08432 on other weights")
 

@@ -6,6 +6,8 @@ covariance that maps the label's directions into their own span, where the refer
 
 import sympy as sp
 
+from batchrisk.theory.core.quantity import Quantity, as_written
+from batchrisk.theory.core.record import Record
 from batchrisk.theory.moreau.sources import consequence
 from batchrisk.theory.moreau.symbols import (
     delta,
@@ -17,8 +19,6 @@ from batchrisk.theory.moreau.symbols import (
     tail_top,
     tail_trace,
 )
-from batchrisk.theory.quantity import Quantity, as_written
-from batchrisk.theory.record import Record
 
 _RANKS = consequence("in the usual effective ranks")
 _SOURCE = consequence("by fitting the reference's residuals with the other features")

@@ -6,6 +6,8 @@ multi-index labels, if `complexity` and `eps` are valid at that delta.
 
 import sympy as sp
 
+from batchrisk.theory.core.quantity import Quantity, as_written
+from batchrisk.theory.core.record import Record
 from batchrisk.theory.moreau.sources import consequence, published
 from batchrisk.theory.moreau.symbols import (
     complexity,
@@ -20,8 +22,6 @@ from batchrisk.theory.moreau.symbols import (
     train_loss,
     vc_dimension,
 )
-from batchrisk.theory.quantity import Quantity, as_written
-from batchrisk.theory.record import Record
 
 _OPTIMISED = consequence("by optimising the envelope parameter in Theorem 1")
 _ON_ENVELOPE, _ON_LOSS, _BEST = r"\overline{L}_{\Lambda}", r"\overline{L}", r"\Lambda^{\star}"

@@ -2,10 +2,10 @@
 
 import sympy as sp
 
+from batchrisk.theory.core.quantity import Quantity, as_written, quantities
+from batchrisk.theory.core.record import Record
 from batchrisk.theory.moreau.sources import STANDARD_LOSS
 from batchrisk.theory.moreau.symbols import c, m, margin, q, r
-from batchrisk.theory.quantity import Quantity, as_written, quantities
-from batchrisk.theory.record import Record
 
 
 def _loss(name: str, title: str, value: sp.Expr, *conditions: sp.Rel) -> Record:

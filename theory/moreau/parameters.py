@@ -1,6 +1,6 @@
 """The arguments of the Moreau envelope formulas."""
 
-from batchrisk.theory.parameter import Parameter
+from batchrisk.theory.core.parameter import Parameter
 
 TABLE = (
     # The paper writes a small lambda, which here is the ridge penalty.

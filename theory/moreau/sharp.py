@@ -6,6 +6,8 @@ norm. That it attains the saddle point is supported by simulation, and not prove
 
 import sympy as sp
 
+from batchrisk.theory.core.quantity import Quantity, as_written, quantities
+from batchrisk.theory.core.record import Record
 from batchrisk.theory.moreau.sources import consequence
 from batchrisk.theory.moreau.symbols import (
     aligned,
@@ -20,8 +22,6 @@ from batchrisk.theory.moreau.symbols import (
     stray,
     unexplained,
 )
-from batchrisk.theory.quantity import Quantity, as_written, quantities
-from batchrisk.theory.record import Record
 
 _SOURCE = consequence("taking Theorem 1 as an equality, which simulation supports")
 

@@ -1,6 +1,6 @@
 """Who stands behind each result. Only the paper's first five pages were available."""
 
-from batchrisk.theory.record import Source, derived
+from batchrisk.theory.core.record import Source, derived
 
 PAPER = "Zhou, Koehler, Sur, Sutherland and Srebro, arXiv:2210.12082"
 

@@ -2,6 +2,8 @@
 
 import sympy as sp
 
+from batchrisk.theory.core.quantity import Quantity, as_written
+from batchrisk.theory.core.record import Record
 from batchrisk.theory.moreau.sources import consequence
 from batchrisk.theory.moreau.symbols import (
     delta,
@@ -18,8 +20,6 @@ from batchrisk.theory.moreau.symbols import (
     unexplained,
     weight_norm,
 )
-from batchrisk.theory.quantity import Quantity, as_written
-from batchrisk.theory.record import Record
 
 _QUARTER, _HALF = sp.Rational(1, 4), sp.Rational(1, 2)
 

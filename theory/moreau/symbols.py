@@ -1,6 +1,6 @@
 """The symbols of the Moreau envelope theory, and the shorthands built from them."""
 
-from batchrisk.theory.quantity import Quantity, as_written
+from batchrisk.theory.core.quantity import Quantity, as_written
 from batchrisk.theory.symbols import named
 
 gamma, penalty, n = named("gamma penalty n")

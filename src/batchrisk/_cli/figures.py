@@ -37,7 +37,7 @@ def figure(
     """
     from batchrisk._figures.catalogue import RECIPES
     from batchrisk.numerics.figures.saving import numbers_path
-    from batchrisk.numerics.names import match_name
+    from batchrisk.numerics.inputs.names import match_name
 
     if name is not None and everything:
         raise ValueError("give a figure's name or --all, not both")

@@ -7,7 +7,7 @@ import click
 import batchrisk as br
 from batchrisk._cli import options
 from batchrisk._cli.output import show, write
-from batchrisk.theory.status import MEANINGS, status_label
+from batchrisk.theory.core.status import MEANINGS, status_label
 
 
 def _renaming(text: str) -> tuple[str, str]:

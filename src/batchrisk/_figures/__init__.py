@@ -18,7 +18,7 @@ from batchrisk._figures.recipe import settle
 from batchrisk._types import Argument
 from batchrisk.numerics.figures import drawing, saving
 from batchrisk.numerics.figures.panels import Panel
-from batchrisk.numerics.names import match_name
+from batchrisk.numerics.inputs.names import match_name
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,9 @@ from batchrisk._figures.recipe import (
 )
 from batchrisk._optimal import optimal_batch_size
 from batchrisk._risk import risk
-from batchrisk.numerics import inputs
 from batchrisk.numerics.figures.panels import Panel, Series
-from batchrisk.numerics.points import value_of
+from batchrisk.numerics.formulas.points import value_of
+from batchrisk.numerics.inputs.problem import noise_level
 
 
 def batch_size(settings: Settings) -> Iterator[Panel]:
@@ -99,7 +99,7 @@ def best_b_map(_settings: Settings) -> Iterator[Panel]:
     for name in ("bmn", "sbmn"):
         best = optimal_batch_size(gamma=gamma, snr_db=decibels, estimator=name).b
         xi = value_of(f"{name}_threshold")
-        threshold = 10 * np.log10(inputs.noise_level(xi=xi)["snr"].item())
+        threshold = 10 * np.log10(noise_level(xi=xi)["snr"].item())
         series = (
             Series("best whole $b$", gamma, decibels, name, "map", z=best),
             Series(rf"threshold, $\xi = {xi:.3f}$", [1, 8], [threshold] * 2, "min-norm", "dashed"),

@@ -10,12 +10,14 @@ from numpy.typing import ArrayLike
 
 from batchrisk._simulate import simulate
 from batchrisk._types import Argument
-from batchrisk.numerics import inputs
-from batchrisk.numerics.compiled import Floats
 from batchrisk.numerics.figures.panels import Colour, Panel, Series
-from batchrisk.numerics.finite_risk import layout_risk
-from batchrisk.numerics.layout import layout_of
-from batchrisk.numerics.sampling import sampling, trial_count
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.inputs.checks import checked, whole_number
+from batchrisk.numerics.inputs.problem import noise_level, problem_size
+from batchrisk.numerics.inputs.sampling import sampling, trial_count
+from batchrisk.numerics.inputs.shapes import flatten
+from batchrisk.numerics.risk.finite import layout_risk
+from batchrisk.numerics.risk.layout import layout_of
 
 Item = TypeVar("Item")
 
@@ -56,17 +58,17 @@ def settle(
 ) -> Settings:
     values = {key: value for key, value in given.items() if value is not None}
     if any(level is not None for level in noise):
-        values["xi"] = inputs.noise_level(*noise)["xi"]
+        values["xi"] = noise_level(*noise)["xi"]
     if unused := [key for key in values if key not in recipe.defaults]:
         takes = ", ".join(recipe.defaults) or "no parameters"
         raise ValueError(f"figure {name} does not use {', '.join(unused)}; it takes {takes}")
     values = {**recipe.defaults, **values}
     for key in values.keys() & {"gamma", "xi", "b"}:
-        values[key] = tuple(inputs.checked(key, values[key]).ravel().tolist())
+        values[key] = tuple(checked(key, values[key]).ravel().tolist())
         if not 1 <= len(values[key]) <= _MOST_VALUES:
             raise ValueError(f"a figure takes 1 to {_MOST_VALUES} values of {key}")
     if "n" in values:
-        values["n"] = inputs.whole_number("n", values["n"], at_least=20)
+        values["n"] = whole_number("n", values["n"], at_least=20)
         values["trials"] = trial_count(values["trials"])
     sampling(seed, jobs=jobs)
     return Settings(**values, how={"seed": seed, "jobs": jobs, "progress": progress})
@@ -97,8 +99,8 @@ def ramp(values: Sequence[Item]) -> Iterator[tuple[float, Item]]:
 
 def finite_curve(estimator: str, n: int, gamma: ArrayLike, xi: ArrayLike, b: ArrayLike) -> Floats:
     """The finite-size risk, with a gap where no formula covers the size."""
-    arrays = inputs.size(gamma, n, None) | inputs.noise_level(xi=xi) | {"b": inputs.checked("b", b)}
-    _, points = inputs.flatten(arrays)
+    arrays = problem_size(gamma, n, None) | noise_level(xi=xi) | {"b": checked("b", b)}
+    _, points = flatten(arrays)
     return layout_risk(estimator, points, layout_of(points["n"], points["b"])).values
 
 

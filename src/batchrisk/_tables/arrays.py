@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.inputs import as_floats
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.inputs.checks import as_floats
 
 _BARE = "save the numbers alone, as with to_csv(header=False, index=False)"
 # Such as #N/A and #DIV/0!. Taken for comments, they would drop a row without a word.

@@ -11,9 +11,11 @@ from numpy.typing import ArrayLike
 from batchrisk._display import Table, Tabulated
 from batchrisk.moreau._factor import PLUG_IN, calibrated_factor, vc_factor
 from batchrisk.moreau._model import checked_intercept
-from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.generated import FORMULAS
-from batchrisk.numerics.inputs import one_number, whole_number
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.formulas.generated import FORMULAS
+from batchrisk.numerics.formulas.points import value_of
+from batchrisk.numerics.inputs.checks import one_number, whole_number
+from batchrisk.numerics.inputs.names import match_name
 from batchrisk.numerics.moreau import vapnik
 from batchrisk.numerics.moreau.complexity import NORMS, best_rate, norm_of, valid_complexity
 from batchrisk.numerics.moreau.expectation import require_suited
@@ -21,10 +23,8 @@ from batchrisk.numerics.moreau.fits import rademacher_width
 from batchrisk.numerics.moreau.geometry import Geometry, checked_coef, checked_geometry
 from batchrisk.numerics.moreau.labels import BinaryLabels, Labels, require_labels
 from batchrisk.numerics.moreau.losses import Loss, named_loss, require_binary
-from batchrisk.numerics.names import match_name
-from batchrisk.numerics.points import value_of
 from batchrisk.numerics.real_data.data import checked_data
-from batchrisk.theory.status import status_label
+from batchrisk.theory.core.status import status_label
 
 DELTA = 0.05
 _ROUNDING = 1e-10

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from batchrisk._display import Table, Tabulated
 from batchrisk._types import Argument, Numbers
-from batchrisk.numerics import inputs
-from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.inputs import require_callable
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.formulas.points import Points, describe
+from batchrisk.numerics.inputs.checks import checked, require_callable
+from batchrisk.numerics.inputs.names import match_name
+from batchrisk.numerics.inputs.shapes import flatten, restore
 from batchrisk.numerics.moreau import convex, losses
-from batchrisk.numerics.names import match_name
-from batchrisk.numerics.points import Points, describe
 
 if TYPE_CHECKING:
     import sympy
@@ -96,9 +96,7 @@ def closed_form(loss: sympy.Expr | str) -> ClosedForm:
 
 def _evaluate(kind: str, loss: Any, point: dict[str, Any], **shapes: object) -> Numbers:
     given = {name: value for name, value in shapes.items() if value is not None}
-    shape, points = inputs.flatten(
-        {name: inputs.checked(name, value) for name, value in (point | given).items()}
-    )
+    shape, points = flatten({name: checked(name, value) for name, value in (point | given).items()})
     if losses.is_formula(loss):
         from batchrisk.moreau import _symbolic
 
@@ -116,7 +114,7 @@ def _evaluate(kind: str, loss: Any, point: dict[str, Any], **shapes: object) -> 
     if (lost := ~np.isfinite(values)).any():
         where = describe({name: column[lost][0] for name, column in points.items()})
         raise ValueError(f"the {kind} is beyond floating point at {where}")
-    return inputs.restore(values, shape)
+    return restore(values, shape)
 
 
 def _of_function(kind: str, loss: Any, points: Points) -> Floats:

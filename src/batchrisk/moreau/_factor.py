@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from batchrisk.numerics.inputs import one_number, whole_number
+from batchrisk.numerics.inputs.checks import one_number, whole_number
 from batchrisk.numerics.moreau import calibration, vapnik
 from batchrisk.numerics.moreau.labels import Labels
 from batchrisk.numerics.moreau.losses import Loss

@@ -6,8 +6,8 @@ from typing import Any
 
 from scipy.special import expit
 
-from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.inputs import one_number, require_callable, whole_number
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.inputs.checks import one_number, require_callable, whole_number
 from batchrisk.numerics.moreau.labels import BinaryLabels, Labels, LinearLabels, LinkLabels
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from batchrisk._display import Table, Tabulated
-from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.inputs import one_number, whole_number
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.inputs.checks import one_number, whole_number
 from batchrisk.numerics.moreau import expectation
 from batchrisk.numerics.moreau.geometry import Geometry, checked_coef, checked_geometry
 from batchrisk.numerics.moreau.labels import Labels, require_labels

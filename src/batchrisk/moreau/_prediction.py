@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from batchrisk._display import Table, Tabulated, setting
 from batchrisk._types import Numbers
 from batchrisk.moreau._model import checked_tolerance
-from batchrisk.numerics import inputs
-from batchrisk.numerics.compiled import Floats
-from batchrisk.numerics.generated import FORMULAS
-from batchrisk.numerics.inputs import require_flags
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.formulas.generated import FORMULAS
+from batchrisk.numerics.inputs.checks import checked, require_flags
+from batchrisk.numerics.inputs.shapes import flatten, restore
 from batchrisk.numerics.moreau import saddle
 from batchrisk.numerics.moreau.expectation import TOLERANCE
 from batchrisk.numerics.moreau.labels import Labels, require_labels
@@ -76,10 +76,10 @@ def predict_ridge(
     if penalize_intercept and not fit_intercept:
         raise ValueError("penalize_intercept needs fit_intercept")
     ratios, penalties = (
-        inputs.checked("gamma", gamma),
-        inputs.checked("penalty", penalty, like="lam"),
+        checked("gamma", gamma),
+        checked("penalty", penalty, like="lam"),
     )
-    shape, points = inputs.flatten({"gamma": ratios, "penalty": penalties})
+    shape, points = flatten({"gamma": ratios, "penalty": penalties})
     found = [
         saddle.solve(
             saddle.Problem(chosen, *size, bool(fit_intercept), bool(penalize_intercept)),
@@ -90,7 +90,7 @@ def predict_ridge(
     ]
 
     def gathered(values: ArrayLike) -> Numbers:
-        return inputs.restore(np.array(values, dtype=np.float64), shape)
+        return restore(np.array(values, dtype=np.float64), shape)
 
     aligned = np.reshape([s.predictor.aligned for s in found], (-1, labels.indices))
     stray = np.array([s.predictor.stray for s in found])

@@ -12,10 +12,10 @@ from batchrisk.derivations.moreau.piecewise import Spline, convex_spline, read_l
 from batchrisk.derivations.render.latex import to_latex
 from batchrisk.derivations.render.layout import arrange
 from batchrisk.derivations.render.text import to_text
-from batchrisk.numerics.compiled import Floats
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.formulas.points import Points, count, select
+from batchrisk.numerics.inputs.names import match_name
 from batchrisk.numerics.moreau.losses import LOSSES, is_formula, require_binary
-from batchrisk.numerics.names import match_name
-from batchrisk.numerics.points import Points, count, select
 from batchrisk.theory.moreau.symbols import c, lam, q, y, yhat
 
 _SYMBOLS = {symbol.name: symbol for symbol in (yhat, y, lam, c, q)}

@@ -1,0 +1,1 @@
+"""Steps, claims and their verdicts. It knows no paper and no renderer."""

@@ -1,0 +1,146 @@
+"""A derivation as data, and the check that its steps hold and connect."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import sympy as sp
+
+from batchrisk.derivations.engine import claims
+from batchrisk.derivations.engine.decide import decide
+from batchrisk.derivations.engine.domain import Domain
+from batchrisk.derivations.engine.steps import Result, Step
+from batchrisk.theory.core.quantity import Quantity, unfold
+from batchrisk.theory.core.record import Record
+
+
+@dataclass(frozen=True)
+class Argument:
+    """Steps that end at `target`, after the `lemmas` whose records they use.
+
+    Where nothing is derived, `statement` says what the result is instead.
+    """
+
+    title: str
+    steps: tuple[Step, ...]
+    target: Record | None = None
+    lemmas: tuple["Argument", ...] = ()
+    statement: str = ""
+    from_user: bool = False
+
+    def in_order(self) -> list["Argument"]:
+        """Every argument that this one rests on, each after its own lemmas, and then itself."""
+        found = {id(part): part for lemma in self.lemmas for part in lemma.in_order()}
+        return [*found.values(), self]
+
+    @cached_property
+    def flaws(self) -> list[str]:
+        """What is wrong with the way the steps connect, whether or not each one holds."""
+        return _flaws(self)
+
+
+def outermost(*exprs: sp.Basic) -> Iterator[Quantity]:
+    """The quantities that expressions are written in, not those inside their definitions."""
+    for expr in exprs:
+        if isinstance(expr, Quantity):
+            yield expr
+        else:
+            yield from outermost(*expr.args)
+
+
+def sources(exprs: tuple[sp.Basic, ...], records: dict[Quantity, Record]) -> list[Quantity]:
+    """The results and records that expressions draw on, looking through mere shorthands."""
+    found = []
+    for quantity in outermost(*exprs):
+        is_source = isinstance(quantity, Result) or quantity in records
+        found += [quantity] if is_source else sources((quantity.definition,), records)
+    return list(dict.fromkeys(found))
+
+
+def _flaws(argument: Argument) -> list[str]:
+    steps = argument.steps
+    if not steps:
+        return [] if argument.statement else ["there are no steps"]
+    records = {lemma.target.value: lemma.target for lemma in argument.lemmas if lemma.target}
+    taken = [sources(step.claim.inputs, records) for step in steps]
+    mentioned = [sources((*step.claim.inputs, step.claim.value), records) for step in steps]
+    found = []
+    for index, step in enumerate(steps):
+        known = {*records, *(earlier.result for earlier in steps[:index])}
+        if any(quantity not in known for quantity in mentioned[index]):
+            found.append(f"step {index + 1} uses a result that no earlier step gives")
+        is_last = index == len(steps) - 1
+        is_used = any(step.result in later for later in mentioned[index + 1 :])
+        if isinstance(step.claim, claims.Comparison) and step.claim.relation != "==":
+            # An inequality about a shorthand is a side condition of the steps that use it.
+            later_terms = (term for later in steps[index + 1 :] for term in later.claim.inputs)
+            is_used = is_used or bool({*outermost(*step.claim.inputs)} & {*outermost(*later_terms)})
+        if not (taken[index] or is_used or is_last):
+            found.append(
+                f"step {index + 1} neither takes an earlier result nor gives one that is used"
+            )
+    if len(steps) > 1 and not taken[-1]:
+        found.append("the last step takes no earlier result")
+    if all(isinstance(step.claim, claims.Assumption) for step in steps):
+        found.append("every step is assumed, so nothing is derived")
+    return found + (
+        _flaws_in_conclusion(argument, argument.target, bool(taken[-1])) if argument.target else []
+    )
+
+
+def _flaws_in_conclusion(argument: Argument, target: Record, builds_on_results: bool) -> list[str]:
+    last, domain = argument.steps[-1].claim, Domain(target.conditions)
+    verdict = decide(claims.plain(last.value), "==", target.expr, domain)
+    if not verdict.ok:
+        return [f"the last step does not give {target.name} ({verdict})"]
+    for proviso in argument.steps[-1].provisos if argument.from_user else ():
+        left, right = map(unfold, proviso.args)
+        if not decide(left, proviso.rel_op, right, domain).ok:
+            return [f"the steps need {left} {proviso.rel_op} {right}, and {target.name} does not"]
+    assumed = (
+        s.claim.value
+        for s in argument.steps
+        if isinstance(s.claim, claims.Assumption) and not s.claim.value.has(Result)
+    )
+    if (
+        any(lemma.target == target for lemma in argument.lemmas)
+        or (isinstance(last, claims.Comparison | claims.Substitution) and not builds_on_results)
+        or any(decide(unfold(value), "==", target.expr, domain).ok for value in assumed)
+    ):
+        return [f"{target.name} is restated, not derived"]
+    return []
+
+
+def all_steps(argument: Argument) -> tuple[Step, ...]:
+    """The lemmas' steps and then its own, each once."""
+    steps: dict[object, Step] = {}
+    for part in argument.in_order():
+        for step in part.steps:
+            steps.setdefault(step.content, step)
+    return tuple(steps.values())
+
+
+def assumptions(argument: Argument) -> tuple[str, ...]:
+    """The citation of every assumed step, and every lemma that is only stated."""
+    cited = [
+        s.claim.citation for s in all_steps(argument) if isinstance(s.claim, claims.Assumption)
+    ]
+    stated = [
+        f"the formula {part.target.name}, which is stated and not derived"
+        for part in argument.in_order()
+        if part.target and not part.steps and "is a definition" not in part.statement
+    ]
+    return tuple(dict.fromkeys(cited + stated))
+
+
+def problems(argument: Argument) -> tuple[str, ...]:
+    """Every step that failed or is undecided, and every flaw, here or in a lemma."""
+    found = []
+    for part in argument.in_order():
+        where = f"in {part.target.name}, " if part is not argument and part.target else ""
+        numbered = enumerate(part.steps, start=1)
+        unsound = [
+            f"step {number} {step.verdict}" for number, step in numbered if not step.verdict.ok
+        ]
+        found += [where + problem for problem in (*unsound, *part.flaws)]
+    return tuple(found)

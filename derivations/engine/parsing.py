@@ -1,0 +1,180 @@
+"""Users' formulas as SymPy. Text is built from an allow-listed syntax tree, and never executed."""
+
+import ast
+import difflib
+import math
+import operator
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from fractions import Fraction
+
+import sympy as sp
+
+from batchrisk.theory.batch.symbols import D, k, nu
+from batchrisk.theory.core.quantity import Quantity
+
+SHORTHANDS = {"nu": nu, "k": k, "D": D}
+
+MAX_LENGTH = 2000
+MAX_DEPTH = 100
+MAX_DIGITS = 3000
+MAX_CHOICES = 8
+
+_FUNCTIONS = {"sqrt": sp.sqrt, "exp": sp.exp, "log": sp.log, "abs": sp.Abs, "Abs": sp.Abs}
+_EXTREMA = {"max": sp.Max, "min": sp.Min, "Max": sp.Max, "Min": sp.Min}
+_CONSTANTS = {"pi": sp.pi, "inf": sp.oo, "oo": sp.oo}
+_ARITHMETIC = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+}
+_RELATIONS = {ast.Lt: sp.Lt, ast.LtE: sp.Le, ast.Gt: sp.Gt, ast.GtE: sp.Ge, ast.Eq: sp.Eq}
+_SPELLINGS = str.maketrans(
+    {
+        "^": "**",
+        "\n": " ",
+        "\N{MINUS SIGN}": "-",
+        "\N{MIDDLE DOT}": "*",
+        "\N{MULTIPLICATION SIGN}": "*",
+        "\N{NO-BREAK SPACE}": " ",
+        "\N{GREEK SMALL LETTER GAMMA}": " gamma ",
+        "\N{GREEK SMALL LETTER XI}": " xi ",
+        "\N{GREEK SMALL LETTER NU}": " nu ",
+        "\N{GREEK SMALL LETTER PI}": " pi ",
+        "\N{GREEK SMALL LETTER LAMDA}": " penalty ",
+    }
+)
+# A symbol counts as a number of about 3 when the size of a power is estimated.
+_SYMBOL_DIGITS = 0.5
+
+
+class UnknownSymbol(ValueError):
+    """A name that the symbol table lacks."""
+
+
+def parse(formula: object, symbols: Mapping[str, sp.Expr], *, others: bool = False) -> sp.Basic:
+    """An expression or relation in these symbols, from text, a number or SymPy.
+
+    A user's symbol is matched by its name. With `others`, SymPy symbols of other names are kept.
+
+    >>> parse("x^2/(1 - x) + 0.1", {"x": sp.Rational(1, 2)})
+    3/5
+    """
+    if isinstance(formula, str):
+        return _from_text(formula, symbols)
+    if isinstance(formula, bool) or not isinstance(formula, int | float | Fraction | sp.Basic):
+        raise ValueError(f"a formula must be text, a number or SymPy, not {formula!r:.80}")
+    expr = sp.sympify(formula, strict=True)
+    replacements = {number: sp.nsimplify(number, rational=True) for number in expr.atoms(sp.Float)}
+    for symbol in _own_symbols(expr):
+        if symbol.name in symbols or not others:
+            replacements[symbol] = _look_up(symbol.name, symbols)
+    return expr.xreplace(replacements | {part: part for part in expr.atoms(Quantity)})
+
+
+def _own_symbols(expr: sp.Basic) -> set[sp.Symbol]:
+    if isinstance(expr, Quantity | sp.CRootOf):
+        return set()
+    return {expr} if expr.is_Symbol else set().union(*map(_own_symbols, expr.args))
+
+
+def _look_up(name: str, symbols: Mapping[str, sp.Expr]) -> sp.Expr:
+    if name in symbols:
+        return symbols[name]
+    nearest = difflib.get_close_matches(name.lower(), symbols, n=1, cutoff=0)
+    hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
+    raise UnknownSymbol(f"unknown symbol {name!r} in the formula{hint}")
+
+
+def _from_text(text: str, symbols: Mapping[str, sp.Expr]) -> sp.Basic:
+    if len(text) > MAX_LENGTH:
+        raise ValueError(
+            f"the formula is too long: {len(text)} characters, and the limit is {MAX_LENGTH}"
+        )
+    source = re.sub(r"\blambda\b", "penalty", text.translate(_SPELLINGS)).strip()
+    if "#" in source:
+        raise ValueError("'#' is not allowed in a formula")
+    try:
+        tree = ast.parse(source, mode="eval").body
+    except (RecursionError, MemoryError):
+        raise ValueError("the formula is nested too deeply") from None
+    except SyntaxError as error:
+        raise ValueError(
+            f"cannot read the formula {text!r:.80} ({error.msg}); "
+            "write it as in 2*gamma/(1 - xi)**2"
+        ) from None
+    builder = _Builder(source, {**_CONSTANTS, **symbols})
+    if isinstance(tree, ast.Compare) and len(tree.ops) == 1 and type(tree.ops[0]) in _RELATIONS:
+        sides = (builder.build(side, 0)[0] for side in (tree.left, *tree.comparators))
+        return _RELATIONS[type(tree.ops[0])](*sides, evaluate=False)
+    return builder.build(tree, 0)[0]
+
+
+class _Builder:
+    """Each part comes with an estimate of its digits, so that an explosion is seen beforehand."""
+
+    def __init__(self, source: str, symbols: Mapping[str, sp.Expr]) -> None:
+        self._source, self._symbols = source, symbols
+
+    def build(self, node: ast.expr, depth: int) -> tuple[sp.Expr, float]:
+        if depth > MAX_DEPTH:
+            raise ValueError(f"the formula is nested too deeply: the limit is {MAX_DEPTH} levels")
+        expr, digits = self._node(node, depth + 1)
+        if expr.has(sp.zoo, sp.nan):
+            raise ValueError(f"{self._text(node)!r} in the formula is undefined")
+        return expr, digits
+
+    def _node(self, node: ast.expr, depth: int) -> tuple[sp.Expr, float]:
+        match node:
+            case ast.Constant(value=int() | float() as value) if not isinstance(value, bool):
+                number = Decimal(value if isinstance(value, int) else self._text(node))
+                digits = self._bounded(node, abs(number.adjusted()) + len(number.as_tuple().digits))
+                return sp.Rational(Fraction(number)), digits - 0.7
+            case ast.Name(id=name):
+                return _look_up(name, self._symbols), _SYMBOL_DIGITS
+            case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
+                expr, digits = self.build(operand, depth)
+                return -expr if isinstance(sign, ast.USub) else expr, digits
+            case ast.BinOp(left=left, op=ast.Pow(), right=right):
+                (base, digits), exponent = self.build(left, depth), self.build(right, depth)
+                digits = self._bounded(node, digits * _magnitude(*exponent))
+                return base ** exponent[0], digits
+            case ast.BinOp(left=left, op=op, right=right) if type(op) in _ARITHMETIC:
+                (first, size), (second, other) = self.build(left, depth), self.build(right, depth)
+                digits = (
+                    max(size, other) + 0.3 if isinstance(op, ast.Add | ast.Sub) else size + other
+                )
+                return _ARITHMETIC[type(op)](first, second), self._bounded(node, digits)
+            case ast.Call(func=ast.Name(id=name), args=[argument], keywords=[]) if (
+                name in _FUNCTIONS
+            ):
+                inner, digits = self.build(argument, depth)
+                if name == "exp":
+                    digits = self._bounded(node, _magnitude(inner, digits) / 2)
+                return _FUNCTIONS[name](inner), digits
+            case ast.Call(func=ast.Name(id=name), args=[_, _, *_], keywords=[]) if name in _EXTREMA:
+                choices, sizes = zip(*(self.build(part, depth) for part in node.args), strict=True)
+                # SymPy compares every pair of choices, nested ones included.
+                if sum(len(_EXTREMA[name].make_args(choice)) for choice in choices) > MAX_CHOICES:
+                    raise ValueError(f"{name} takes at most {MAX_CHOICES} values in a formula")
+                return _EXTREMA[name](*choices), max(sizes)
+        raise ValueError(
+            f"{self._text(node)!r:.80} is not allowed in a formula: use numbers, symbols, "
+            "+ - * / **, sqrt(x), exp(x), log(x), abs(x), max(x, y) and min(x, y)"
+        )
+
+    def _bounded(self, node: ast.expr, digits: float) -> float:
+        if digits > MAX_DIGITS:
+            raise ValueError(f"{self._text(node)!r:.80} in the formula is too large to work with")
+        return digits
+
+    def _text(self, node: ast.expr) -> str:
+        return str(ast.get_source_segment(self._source, node))
+
+
+def _magnitude(exponent: sp.Expr, digits: float) -> float:
+    if exponent.is_Rational:
+        return float(min(max(abs(exponent.p), 1), 10**9))
+    return math.pow(10, min(digits, 9))

@@ -1,1 +1,0 @@
-"""Turns the records into NumPy code: `python -m batchrisk.numerics.codegen`."""

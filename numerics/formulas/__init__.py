@@ -1,0 +1,1 @@
+"""Code generated from the records, and its evaluation at points and at high precision."""

@@ -1,0 +1,1 @@
+"""Turns the records into NumPy code: `python -m batchrisk.numerics.formulas.codegen`."""

@@ -1,0 +1,126 @@
+"""Records evaluated by mpmath, straight from their SymPy expressions."""
+
+import numbers
+from collections.abc import Callable, Mapping
+from decimal import Decimal, InvalidOperation
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+import mpmath
+import sympy as sp
+
+from batchrisk.derivations.render.text import condition_text
+from batchrisk.numerics.formulas.softplus import with_log1p
+from batchrisk.numerics.inputs.checks import RELATIONS
+from batchrisk.theory.core.quantity import unfold
+from batchrisk.theory.core.record import Record
+from batchrisk.theory.parameters import PARAMETERS
+
+MAX_DIGITS = 10_000
+_MAX_EXPONENT = 1000
+_GUARD_DIGITS = 30
+_DOUBLINGS = 4
+
+
+def exact_number(name: str, value: Any) -> sp.Expr:
+    """Text is read as an exact decimal, and a float as its exact binary value."""
+    if isinstance(value, str):
+        try:
+            value = Decimal(value)
+        except InvalidOperation:
+            raise ValueError(f"{name} = {value!r:.80} is not a decimal number") from None
+    if isinstance(value, Decimal) and value.is_finite():
+        if max(abs(value.adjusted()), len(value.as_tuple().digits)) > _MAX_EXPONENT:
+            raise ValueError(f"{name} has more than {_MAX_EXPONENT} digits, or such an exponent")
+        return sp.Rational(Fraction(value))
+    if isinstance(value, bool) or not isinstance(value, numbers.Real | Decimal | sp.Number):
+        raise ValueError(f"{name} must be one real number, or its text, not {value!r:.80}")
+    if isinstance(value, numbers.Rational):
+        return sp.Rational(int(value.numerator), int(value.denominator))
+    number = sp.sympify(value if isinstance(value, mpmath.mpf | sp.Number) else float(value))
+    if number is sp.nan:
+        raise ValueError(f"{name} = nan is out of range: it must be a number")
+    return sp.Rational(number) if number.is_finite else number
+
+
+def exact_noise(name: str, value: Any) -> dict[str, sp.Expr]:
+    """`snr` and `xi`, exactly, from one of `snr`, `snr_db` and `xi`."""
+    number = exact_number(name, value)
+    if name == "xi":
+        require_range("xi", number)
+        return {"xi": number, "snr": sp.oo if number == 1 else number / (1 - number)}
+    if name == "snr_db" and number.is_finite and abs(number) > 10 * _MAX_EXPONENT:
+        raise ValueError(
+            f"snr_db = {value} is out of range: it must be within {10 * _MAX_EXPONENT}"
+        )
+    if name == "snr_db":
+        whole_decades = (number / 10).is_Integer or not number.is_finite
+        number = sp.Pow(10, number / 10, evaluate=whole_decades)
+    require_range("snr", number, infinite=True)
+    return {"snr": number, "xi": sp.S.One if number is sp.oo else number / (1 + number)}
+
+
+def require_range(name: str, value: sp.Expr, *, infinite: bool = False) -> None:
+    parameter = PARAMETERS[name]
+    valid = all(RELATIONS[relation](value, limit) for relation, limit in parameter.bounds)
+    if not (valid and (infinite or value.is_finite) and (value.is_Integer or not parameter.whole)):
+        kind = "whole" if parameter.whole else "real" if infinite else "finite"
+        raise ValueError(
+            f"{name} = {value.evalf(15)} is out of range: "
+            f"it must be a {kind} number with {parameter.range_text()}"
+        )
+
+
+def precise(record: Record, digits: int, point: Mapping[str, sp.Expr]) -> mpmath.mpf:
+    """The value at exact arguments, to `digits` significant digits."""
+    for symbol in record.symbols:
+        require_range(symbol.name, point[symbol.name], infinite=symbol == record.infinite)
+    for condition in record.conditions:
+        if not unfold(condition).subs({symbol: point[symbol.name] for symbol in record.symbols}):
+            where = ", ".join(f"{name} = {point[name].evalf(15)}" for name in record.parameters)
+            raise ValueError(
+                f"{record.name} needs {condition_text(condition)}, which fails at {where}"
+            )
+
+    # Digits can cancel as deep as the arguments are long, so start beyond that, then confirm.
+    arguments = [point[name] for name in record.parameters]
+    length = sum(len(str(r)) for argument in arguments for r in argument.atoms(sp.Rational))
+    working = digits + _GUARD_DIGITS + 2 * length
+    previous = _at_precision(record, arguments, working)
+    for _ in range(_DOUBLINGS):
+        working *= 2
+        value = _at_precision(record, arguments, working)
+        with mpmath.workdps(digits + 5):
+            if value == previous or abs(value - previous) <= abs(value) * mpmath.mp.eps:
+                return +value
+        previous = value
+    if abs(previous) < mpmath.mpf(10) ** (-working // 2):
+        # What shrinks with every gain in precision is the rounding of an exact zero.
+        return mpmath.mpf(0)
+    raise ValueError(f"{record.name} did not settle to {digits} digits at this point")
+
+
+def mpmath_value(record: Record, point: Mapping[str, mpmath.mpf]) -> mpmath.mpf:
+    """The value at mpmath's current precision, without a check of the domain."""
+    at_limit = record.infinite is not None and mpmath.isinf(point[record.infinite.name])
+    function = _function(record.limit if at_limit else record.expr, record.symbols)
+    return mpmath.mpmathify(function(*(point[name] for name in record.parameters)))
+
+
+def _at_precision(record: Record, arguments: list[sp.Expr], digits: int) -> mpmath.mpf:
+    with mpmath.workdps(digits):
+        values = (_to_mpmath(argument) for argument in arguments)
+        return mpmath_value(record, dict(zip(record.parameters, values, strict=True)))
+
+
+def _to_mpmath(number: sp.Expr) -> mpmath.mpf:
+    return mpmath.mpmathify(number.evalf(mpmath.mp.dps) if number.is_finite else float(number))
+
+
+@lru_cache(maxsize=1024)
+def _function(expr: sp.Expr, symbols: tuple[sp.Symbol, ...]) -> Callable[..., Any]:
+    if not expr.free_symbols:
+        return lambda *_: _to_mpmath(expr)
+    function: Callable[..., Any] = sp.lambdify(symbols, with_log1p(expr), "mpmath", dummify=True)
+    return function

@@ -1,0 +1,138 @@
+"""The limiting prediction risk with correlated features: the solver and sums around the records."""
+
+import numpy as np
+
+from batchrisk.numerics.formulas.compiled import Floats, Mask, matches
+from batchrisk.numerics.formulas.points import (
+    Points,
+    by_regime,
+    count,
+    describe,
+    each,
+    evaluate,
+    select,
+    with_values,
+)
+from batchrisk.numerics.inputs.options import BMN_FAMILY
+from batchrisk.numerics.risk.limit import Risks, limit_risk, scale_of
+from batchrisk.numerics.risk.spectrum import Spectrum
+from batchrisk.numerics.search.brackets import first_true
+
+COVERED = ("min-norm", *BMN_FAMILY, "ridge")
+
+_FORMULAS = ("ordinary_correlated_risk", "correlated_risk")
+# The risk divides by 1 - f, so below this it would keep fewer than six digits.
+_LEAST_SLACK = 1e-9
+_ENTRIES_AT_ONCE = 1 << 18
+# The best penalty is sought this many powers of ten beyond the spectrum on either side.
+_SEARCH_DECADES = 14
+_FIRST_GRID, _FINER_GRID, _REFINEMENTS = 400, 21, 6
+
+
+def correlated_risk(estimator: str, points: Points, spectrum: Spectrum) -> Risks:
+    """`points` holds n, b and the noise level, and may hold a penalty and a scale.
+
+    The scale and the penalty that were used come back as `chosen`.
+    """
+    if estimator not in COVERED:
+        raise ValueError(
+            f"with a spectrum, the theory covers {', '.join(COVERED)}; not {estimator}"
+        )
+    if (beyond := points["b"] > points["n"]).any():
+        raise ValueError(
+            f"b = {points['b'][beyond][0]:g} is out of range: with a spectrum, "
+            f"it must be at most n = {points['n'][beyond][0]:.0f}"
+        )
+    if "penalty" not in points:
+        best = [_best_penalty(at, spectrum) for at in each(points)] if estimator == "ridge" else 0
+        points = with_values(points, penalty=np.array(best, dtype=np.float64))
+
+    values, scales = np.empty((2, count(points)))
+    formulas = np.empty(count(points), dtype=object)
+    # At the interpolation point the spectrum drops out, and the isotropic records apply.
+    square = (points["penalty"] == 0) & matches(points["n"], spectrum.rank * points["b"])
+    if square.any():
+        some = select(points | {"gamma": 1 / points["b"]}, square)
+        limit = limit_risk(estimator, some)
+        values[square], formulas[square] = limit.values, limit.formulas
+        scales[square] = some.get("scale", scale_of(estimator, some))
+    if not square.all():
+        some = select(points, ~square)
+        some |= _sums(some, spectrum, _effective_penalty(some, spectrum))
+        _require_slack(some)
+        if estimator == "tuned-bmn":
+            some["scale"] = evaluate("correlated_best_scale", some)
+        scales[~square] = some.setdefault("scale", scale_of(estimator, some))
+        values[~square], formulas[~square] = by_regime(_FORMULAS, some)
+    return Risks(values, formulas.astype(str), {"scale": scales, "penalty": points["penalty"]})
+
+
+def _effective_penalty(points: Points, spectrum: Spectrum) -> Floats:
+    batches, penalty = points["n"] / points["b"], points["penalty"]
+    # Each kept share lies between that of the least eigenvalue and s/kappa, which gives a bracket.
+    low = np.maximum(penalty, spectrum.eigenvalues[0] * (spectrum.rank / batches - 1))
+    high = np.where(low > 0, penalty + spectrum.trace / batches, 0)
+
+    def enough(kappa: Floats) -> Mask:
+        return evaluate("correlated_penalty", points | _sums(points, spectrum, kappa)) >= penalty
+
+    return first_true(enough, low, high)
+
+
+def _sums(points: Points, spectrum: Spectrum, kappa: Floats) -> Points:
+    """The four sums over the spectrum at each effective penalty, in runs that bound the memory."""
+    total, squares, mean, variance = np.empty((4, len(kappa)))
+    levels = len(spectrum.eigenvalues)
+    step = max(1, _ENTRIES_AT_ONCE // levels)
+    for start in range(0, len(kappa), step):
+        run = slice(start, start + step)
+        pairs = {
+            "eigenvalue": np.tile(spectrum.eigenvalues, len(kappa[run])),
+            "effective_penalty": np.repeat(kappa[run], levels),
+        }
+        kept, missed = (
+            evaluate(f"correlated_{which}_share", pairs).reshape(-1, levels)
+            for which in ("kept", "missed")
+        )
+        total[run], squares[run] = kept @ spectrum.counts, kept**2 @ spectrum.counts
+        mean[run] = missed @ spectrum.shares
+        variance[run] = (missed - mean[run, None]) ** 2 @ spectrum.shares
+    return {
+        "effective_penalty": kappa,
+        "kept_total": total,
+        "freedom_ratio": squares * points["b"] / points["n"],
+        "missed_mean": mean,
+        "missed_variance": variance,
+    }
+
+
+def _require_slack(points: Points) -> None:
+    if (tight := points["freedom_ratio"] > 1 - _LEAST_SLACK).any():
+        where = describe({name: points[name][tight][0] for name in ("n", "b", "penalty")})
+        raise ValueError(
+            f"{where} is too near this spectrum's interpolation point for floating point; "
+            "change b or raise the penalty"
+        )
+
+
+def _best_penalty(point: Points, spectrum: Spectrum) -> float:
+    """The risk may dip once for each cluster of eigenvalues, so a grid comes before refinement."""
+    if point["one_minus_xi"][0] == 0 and point["n"][0] >= spectrum.rank * point["b"][0]:
+        return 0.0
+    least = _effective_penalty(with_values(point, penalty=0), spectrum)[0]
+    margin = 10.0**_SEARCH_DECADES
+    ends = spectrum.eigenvalues[0] / margin, spectrum.trace * margin
+    excess = np.append(0, np.geomspace(*ends, _FIRST_GRID))
+    for _ in range(_REFINEMENTS):
+        tried = {name: np.repeat(value, len(excess)) for name, value in point.items()}
+        tried = with_values(tried | _sums(tried, spectrum, least + excess), scale=1)
+        usable = tried["freedom_ratio"] < 1 - 2 * _LEAST_SLACK
+        risks = np.full(len(excess), np.inf)
+        risks[usable] = evaluate("correlated_risk", select(tried, usable))
+        best = int(np.argmin(risks))
+        if excess[best] == 0:
+            return 0.0
+        penalty = max(0.0, float(evaluate("correlated_penalty", tried)[best]))
+        neighbours = excess[max(best - 1, 0) : best + 2]
+        excess = np.linspace(neighbours[0], neighbours[-1], _FINER_GRID)
+    return penalty

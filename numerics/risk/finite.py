@@ -1,0 +1,210 @@
+"""The risk at a finite n and p: exact where a formula is, else the measured approximation."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from batchrisk.numerics.formulas.compiled import Floats, Mask
+from batchrisk.numerics.formulas.points import (
+    Points,
+    by_regime,
+    count,
+    describe,
+    each,
+    evaluate,
+    holds,
+    regime_values,
+    select,
+    with_values,
+)
+from batchrisk.numerics.risk.layout import Layout, even_layout, layout_of
+from batchrisk.numerics.risk.limit import Risks, scale_of
+from batchrisk.numerics.search.brackets import best_of
+
+MAX_SEARCHED_ROWS = 10_000_000
+
+_MIN_NORM = (
+    "min_norm_finite_risk",
+    "min_norm_finite_risk_below",
+    "min_norm_finite_interpolation_risk",
+    "min_norm_finite_noiseless_risk",
+    "min_norm_finite_bias",
+)
+_TO_SIMULATE = "use simulate at this size, or give gamma alone for the limit"
+
+
+def finite_risk(estimator: str, points: Points) -> Risks:
+    """`points` holds n, p and their ratio gamma."""
+    if estimator == "subsampled":
+        return _subsampled(points)
+    if estimator == "averaging" and "b" not in points:
+        chosen = {} if "workers" in points else {"workers": best_worker_count(points)}
+        workers = (points | chosen)["workers"]
+        require_rows_for(workers, points["n"])
+        risks = layout_risk(estimator, points, even_layout(points["n"], workers))
+        return Risks(risks.values, risks.formulas, chosen)
+    if estimator == "ridge" and not ("penalty" in points and np.all(points["penalty"] == 0)):
+        raise ValueError(f"ridge has no finite-size formula; {_TO_SIMULATE}")
+    layout = layout_of(points["n"], points["b"])
+    risks = layout_risk(estimator, points, layout)
+    if (uncovered := np.isnan(risks.values)).any():
+        at = int(np.argmax(uncovered))
+        where = describe({name: points[name][at] for name in ("n", "p", "b")})
+        raise ValueError(
+            f"no finite-size formula covers {where}: the number of batches "
+            f"({layout.batches[at]:.0f}) and their size ({layout.largest[at]:.0f}) must both be "
+            f"well below p for an error within 2%; {_TO_SIMULATE}"
+        )
+    return risks
+
+
+def layout_risk(estimator: str, points: Points, layout: Layout) -> Risks:
+    """The risk of averaging, or of BMN at the estimator's scale; NaN where no formula applies."""
+    if estimator == "averaging":
+        return _averaging(points, layout)
+    points = points | {"scale": scale_of(estimator, points), "batches": layout.batches}
+    p, m, largest = points["p"], layout.batches, layout.largest
+    noisy = points["one_minus_xi"] > 0
+    near_p = ((np.abs(layout.sizes - p) <= 1) & (layout.counts > 0) & (layout.sizes > 1)).any(
+        axis=0
+    )
+    plain = (m == 1) | (largest == 1)
+
+    cases: list[tuple[Mask, str]] = [
+        (points["scale"] == 0, "zero_risk"),
+        (plain & (points["scale"] == 1), "min-norm"),
+        (plain, "pooled_risk"),
+        (noisy & ((np.abs(m - p) <= 1) | (near_p & (m <= p + 1))), "bmn_finite_interpolation_risk"),
+        (~noisy & (np.maximum(m, largest) >= p), "bmn_finite_noiseless_risk"),
+        (holds("bmn_finite_risk", points | {"b": largest}), "bmn_finite_risk"),
+    ]
+    values, formulas = np.full(count(points), np.nan), np.full(count(points), "", dtype=object)
+    for applies, case in cases:
+        here = applies & np.isnan(values)
+        some = select(points, here)
+        formulas[here] = case
+        if case == "min-norm":
+            values[here], formulas[here] = by_regime(_MIN_NORM, some)
+        elif case == "pooled_risk":
+            values[here] = _pooled(some, even_layout(some["n"], np.ones(count(some))))
+        elif case == "bmn_finite_risk":
+            values[here] = approximation(some, layout.where(here))
+        else:
+            values[here] = evaluate(case, some)
+    return Risks(values, formulas)
+
+
+def finite_parts(risks: Risks, points: Points) -> tuple[Floats, Floats] | None:
+    """Bias and excess noise, which are known where the estimator is plain min-norm."""
+    if not set(risks.formulas.tolist()) <= set(_MIN_NORM):
+        return None
+    bias = _where_it_holds("min_norm_finite_bias", points, otherwise=np.zeros(count(points)))
+    return bias, _where_it_holds("min_norm_finite_noise", points, otherwise=risks.values - bias)
+
+
+def best_row_count(points: Points) -> Floats:
+    """How many rows min-norm should keep: all, none, or about the stationary number."""
+    stationary = _where_it_holds("subsampled_best_rows", points, otherwise=np.zeros(count(points)))
+    nearby = (np.clip(side(stationary), 0, points["n"]) for side in (np.floor, np.ceil))
+    candidates = (points["n"], *nearby, np.zeros(count(points)))
+    return best_of(lambda rows: _on_rows(points, rows).values, *candidates)
+
+
+def best_worker_count(points: Points) -> Floats:
+    best = np.empty(count(points))
+    for index, point in enumerate(each(points)):
+        workers = np.arange(1.0, searchable(point["n"][0]) + 1)
+        risks = along(
+            lambda run: _averaging(run, even_layout(run["n"], run["workers"])),
+            point,
+            workers=workers,
+        )
+        best[index] = workers[np.argmin(risks)]
+    return best
+
+
+def along(risks_of: Callable[[Points], Risks], point: Points, **varied: Floats) -> Floats:
+    """The risks of one point as some arguments vary, in runs that bound the memory."""
+    length, step = count(varied), 1 << 15
+    runs = (select(varied, slice(start, start + step)) for start in range(0, length, step))
+    fixed = {name: values[0] for name, values in point.items() if name not in varied}
+    return np.concatenate(
+        [np.empty(0), *(risks_of(with_values(run, **fixed)).values for run in runs)]
+    )
+
+
+def searchable(n: float) -> int:
+    if n > MAX_SEARCHED_ROWS:
+        raise ValueError(
+            f"n = {n:.0f} is out of range: a search at a finite size needs n <= "
+            f"{MAX_SEARCHED_ROWS}; give gamma alone for the limit"
+        )
+    return int(n)
+
+
+def require_rows_for(workers: Floats, n: Floats) -> None:
+    if (idle := workers > n).any():
+        raise ValueError(
+            f"workers = {workers[idle][0]:.0f} is out of range: "
+            f"it must be at most n = {n[idle][0]:.0f}"
+        )
+
+
+def _subsampled(points: Points) -> Risks:
+    if "b" in points:
+        return _on_rows(points, layout_of(points["n"], points["b"]).batches)
+    rows = best_row_count(points)
+    return replace(_on_rows(points, rows), chosen={"kept_share": rows / points["n"]})
+
+
+def _on_rows(points: Points, rows: Floats) -> Risks:
+    values, formulas = by_regime(_MIN_NORM, points | {"n": rows})
+    zero = evaluate("zero_risk", points)
+    return Risks(np.where(rows > 0, values, zero), np.where(rows > 0, formulas, "zero_risk"))
+
+
+def _averaging(points: Points, layout: Layout) -> Risks:
+    values = _pooled(with_values(points, scale=1), layout)
+    equal = layout.largest * layout.batches == points["n"]
+    simple = equal & holds(
+        "averaging_finite_risk", points | {"b": layout.largest, "workers": layout.batches}
+    )
+    return Risks(values, np.where(simple, "averaging_finite_risk", "pooled_risk"))
+
+
+def _pooled(points: Points, layout: Layout) -> Floats:
+    """The exact risk of the scaled mean of the batches' own solutions."""
+    overlap, scatter = np.zeros((2, count(points)))
+    for sizes, counts in zip(layout.sizes, layout.counts, strict=True):
+        used = counts > 0
+        batch = select(points | {"n": sizes}, used)
+        own = _where_it_holds("min_norm_finite_overlap", batch, otherwise=np.ones(count(batch)))
+        batch |= {"overlap": own, "base_risk": regime_values(_MIN_NORM, batch)}
+        weight = (counts / layout.batches)[used]
+        overlap[used] += weight * own
+        scatter[used] += weight * evaluate("estimate_scatter", batch)
+    # Where every overlap is 1, their mean must not round away from it: the risk may be tiny.
+    overlap[((layout.sizes >= points["p"]) | (layout.counts == 0)).all(axis=0)] = 1
+    pooled = {"overlap": overlap, "scatter": scatter, "workers": layout.batches}
+    return evaluate("pooled_risk", points | pooled)
+
+
+def approximation(points: Points, layout: Layout) -> Floats:
+    """The finite-size formula at `scale`, whether or not its error is within the guide's."""
+    points = points | {"batches": layout.batches}
+    sizes = np.where(layout.counts > 0, layout.sizes, 1)
+    forms = {
+        f"{form}_form": np.sum(
+            layout.counts * [evaluate(f"finite_{form}_term", points | {"b": b}) for b in sizes],
+            axis=0,
+        )
+        for form in ("feature", "mixed", "noise")
+    }
+    return evaluate("risk_from_forms", points | forms)
+
+
+def _where_it_holds(formula: str, points: Points, otherwise: Floats) -> Floats:
+    here = holds(formula, points)
+    otherwise[here] = evaluate(formula, select(points, here))
+    return otherwise

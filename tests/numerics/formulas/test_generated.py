@@ -1,0 +1,52 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from batchrisk.numerics import generated
+from batchrisk.numerics.formulas.codegen.modules import confirm_rewrites, generated_files
+from batchrisk.numerics.formulas.generated import FORMULAS
+from batchrisk.numerics.verification.accuracy import check_accuracy, domain_points
+from batchrisk.theory.batch.symbols import b, xi
+from batchrisk.theory.catalogue import RECORDS
+from batchrisk.theory.core.quantity import Quantity
+
+
+def test_the_committed_code_is_not_stale():
+    folder = Path(generated.__file__).parent
+    committed = {path.name: path.read_text(encoding="utf-8") for path in folder.glob("*.py")}
+    assert committed == generated_files(), "run `make generate`"
+
+
+def test_a_rewrite_that_is_not_equal_is_refused():
+    wrong = Quantity("wrong", "", b - (b - 1) * xi, stable=b * (1 - xi) - xi)
+    with pytest.raises(ValueError, match="stable form of wrong"):
+        confirm_rewrites(replace(RECORDS["bmn_risk"], value=wrong))
+
+
+@pytest.mark.parametrize("name", RECORDS)
+def test_generated_code_matches_mpmath(name):
+    result = check_accuracy(RECORDS[name], FORMULAS[name], seed=1, points=400)
+    assert result.ok, result
+    assert result.points >= (20 if RECORDS[name].parameters else 1)
+
+
+def test_the_points_reach_the_edges():
+    points = domain_points(RECORDS["bmn_risk"], FORMULAS["bmn_risk"], np.random.default_rng(0), 400)
+    assert (points["gamma"] * points["b"] - 1).min() < 1e-12
+    assert {1e-12, 1e20, np.inf} <= set(points["snr"])
+    assert {1, 1e12, np.inf} <= set(points["b"])
+
+
+@pytest.mark.parametrize(
+    "flawed",
+    [
+        lambda gamma, xi, one_minus_xi: (1 - xi) / xi * gamma / (1 - gamma),
+        lambda gamma, xi, one_minus_xi: one_minus_xi / xi * gamma / (1 - gamma) * (1 + 1e-11),
+    ],
+    ids=["cancels at high SNR", "slightly off"],
+)
+def test_the_accuracy_check_rejects_flawed_code(flawed):
+    name = "min_norm_risk_below"
+    assert not check_accuracy(RECORDS[name], replace(FORMULAS[name], function=flawed)).ok

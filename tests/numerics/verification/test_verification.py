@@ -1,0 +1,102 @@
+import json
+import math
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import batchrisk as br
+from batchrisk.numerics.formulas.generated import FORMULAS
+from batchrisk.numerics.inputs.problem import noise_level, problem_size
+from batchrisk.numerics.inputs.sampling import sampling
+from batchrisk.numerics.inputs.shapes import flatten
+from batchrisk.numerics.risk.finite import approximation
+from batchrisk.numerics.risk.layout import layout_of
+from batchrisk.numerics.verification import report
+from batchrisk.numerics.verification.cases import CASES, Case
+from batchrisk.numerics.verification.measure import Measurement, judge
+from batchrisk.numerics.verification.simulation import compare, probe_for
+
+# Identities that hold for any estimate. They describe no estimator, and have derivations instead.
+IDENTITIES = {"scaled_risk", "best_scaled_risk", "risk_from_forms"}
+
+
+def test_every_risk_formula_has_a_case():
+    risks = {name for name in FORMULAS if re.search(r"risk|_bound$|_bias$|_noise$", name)}
+    # The Moreau bounds hold with a probability, and have their own layer of `verify`.
+    risks = {name for name in risks if not name.startswith("moreau_")}
+    assert risks - IDENTITIES <= {case.formula for case in CASES}
+
+
+def finite_size_risk(experiment):
+    fit, design = experiment.fit, experiment.design
+    size = problem_size(None, design.n, design.p) | noise_level(snr=1 / experiment.nu)
+    _, point = flatten(size | {"b": float(fit.levels[0]), "scale": fit.scale})
+    return approximation(point, layout_of(point["n"], point["b"])).item()
+
+
+@pytest.mark.parametrize(
+    "case",
+    [c for c in CASES if re.fullmatch(r"(s|tuned_)?bmn_risk(_large_batch)?", c.formula)],
+    ids=lambda case: case.formula,
+)
+def test_the_allowance_covers_the_known_second_order_term(case):
+    probe = probe_for(case)
+    small, large = map(finite_size_risk, probe.experiments)
+    b = math.inf if case.sizes == "large-batch" else case.options["b"]
+    limit = br.risk(case.estimator, gamma=case.gamma, xi=case.xi, b=b)
+    assert abs((4 * large - small) / 3 / limit - 1) <= probe.remainder
+
+
+def test_verdicts():
+    sharp, blunt = Measurement(1, 0.001, 0.001, 400), Measurement(1, 0.1, 0, 400)
+    assert judge(1.003, "equal", sharp, 3, 0.03) == "agrees"
+    assert judge(1.005, "equal", sharp, 3, 0.03) == "disagrees"
+    assert judge(1.005, "upper", sharp, 3, 0.03) == "agrees"
+    assert judge(1.005, "lower", sharp, 3, 0.03) == "disagrees"
+    assert judge(1.005, "equal", blunt, 3, 0.03) == "inconclusive"
+    assert judge(2, "upper", blunt, 3, 0.03) == "agrees"
+
+
+def test_the_upper_bound_is_rejected_as_the_exact_risk():
+    cases = [Case(name, "bmn", 1, 0.5, 60, {"b": 3}) for name in ("bmn_risk", "bmn_upper_bound")]
+    assert [found.verdict for found in compare(cases, sampling(0))] == ["agrees", "disagrees"]
+
+
+def test_a_finite_risk_is_not_taken_for_a_divergence():
+    case = Case("bmn_finite_interpolation_risk", "bmn", 2, 0.5, 4, {"b": 2}, sizes="divergent")
+    assert compare([case], sampling(0))[0].verdict == "disagrees"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("layer", ["accuracy", "simulation"])
+def test_verify_exits_with_1_on_a_formula_that_is_3_percent_off(layer, cli, monkeypatch):
+    right = FORMULAS["sbmn_risk"]
+    wrong = replace(right, function=lambda *point: 1.03 * right.function(*point))
+    monkeypatch.setitem(FORMULAS, "sbmn_risk", wrong)
+    monkeypatch.setattr(report, "CASES", [case for case in CASES if case.formula == "sbmn_risk"])
+    run = cli(f"verify --layer {layer} --jobs 1")
+    assert run.status == 1
+    assert re.search(r"sbmn_risk.*FAILED", run.out)
+
+
+@pytest.mark.slow
+def test_every_case_agrees_and_would_reject_an_error_of_3_percent():
+    comparisons = compare(CASES, sampling(1, jobs=-1))
+    assert [c.case.formula for c in comparisons if c.verdict != "agrees"] == []
+    sharp = [
+        c for c in comparisons
+        if c.case.relation == "equal" and c.case.quantity != "noise" and 0 < c.claim < np.inf
+    ]  # fmt: skip
+    assert len(sharp) > 30
+    for factor in (0.97, 1.03):
+        missed = [c for c in sharp if replace(c, claim=c.claim * factor).verdict != "disagrees"]
+        assert missed == []
+
+
+@pytest.mark.slow
+def test_the_default_run_passes(cli):
+    run = cli("verify --json")
+    assert [check for check in json.loads(run.out)["checks"] if not check["ok"]] == []
+    assert run.status == 0

@@ -1,0 +1,1 @@
+"""What a result is made of: quantities, parameters, records and their status."""

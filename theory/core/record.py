@@ -1,0 +1,83 @@
+"""A result as data: its expression, where it holds, and on whose authority."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import sympy as sp
+
+from batchrisk.theory.core.quantity import Quantity, unfold
+from batchrisk.theory.core.status import Status
+from batchrisk.theory.parameters import PARAMETERS
+
+
+@dataclass(frozen=True)
+class Source:
+    status: Status
+    citation: str
+
+    @property
+    def place(self) -> str:
+        """The citation, for use beside a status label that already has its caveat."""
+        return self.citation.removesuffix(" (reconstructed)")
+
+
+def derived(method: str) -> Source:
+    return Source("derived", f"batchrisk, {method}")
+
+
+@dataclass(frozen=True)
+class Record:
+    """One result in one regime.
+
+    `conditions` narrow the parameters' own ranges. `infinite` is the parameter, if any, that may
+    be infinite, where the value is the limit; `stated_limit` gives it where SymPy's is unwieldy.
+    `folded` are the quantities that LaTeX keeps by name.
+    """
+
+    value: Quantity
+    title: str
+    source: Source
+    conditions: tuple[sp.Rel, ...] = ()
+    infinite: sp.Symbol | None = None
+    stated_limit: sp.Expr | None = None
+    folded: tuple[Quantity, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.value.name
+
+    @cached_property
+    def expr(self) -> sp.Expr:
+        """Plain SymPy, with nothing folded."""
+        return unfold(self.value)
+
+    @cached_property
+    def symbols(self) -> tuple[sp.Symbol, ...]:
+        """The symbols of the expression and of its conditions, in argument order."""
+        used = self.value.free_symbols.union(*(rel.free_symbols for rel in self.conditions))
+        return tuple(sorted(used, key=lambda symbol: list(PARAMETERS).index(symbol.name)))
+
+    @property
+    def ranged_symbols(self) -> list[sp.Symbol]:
+        """The symbols whose own range says more than the conditions do."""
+        narrowed = [
+            condition.lhs
+            for condition in self.conditions
+            if condition.rhs.is_Number and condition.rel_op in (">", "==")
+        ]
+        return [symbol for symbol in self.symbols if symbol not in narrowed]
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return tuple(symbol.name for symbol in self.symbols)
+
+    @cached_property
+    def limit(self) -> sp.Expr:
+        """The value where the `infinite` parameter is infinite."""
+        if self.stated_limit is not None:
+            return unfold(self.stated_limit)
+        # Term by term where possible, which keeps the terms apart for floating point.
+        terms = [sp.limit(term, self.infinite, sp.oo) for term in sp.Add.make_args(self.expr)]
+        if any(term.has(sp.oo, -sp.oo) for term in terms):
+            return sp.limit(self.expr, self.infinite, sp.oo)
+        return sp.Add(*terms)
