@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from batchrisk.numerics import generated
+from batchrisk.numerics.formulas import generated
 from batchrisk.numerics.formulas.codegen.modules import confirm_rewrites, generated_files
 from batchrisk.numerics.formulas.generated import FORMULAS
 from batchrisk.numerics.verification.accuracy import check_accuracy, domain_points
