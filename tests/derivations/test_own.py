@@ -7,7 +7,7 @@ import pytest
 import sympy as sp
 
 import batchrisk as br
-from batchrisk.derivations import decide
+from batchrisk.derivations.engine import decide
 from batchrisk.symbols import b, gamma, xi
 
 x, y = sp.symbols("x y", real=True)
