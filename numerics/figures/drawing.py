@@ -35,6 +35,8 @@ _MARKERS = {
 }
 _PANEL_INCHES = (3.4, 3.1)
 _TEXT_POINTS = 8
+# The ticks in each decade, by the largest ratio of an axis's ends that they suit.
+_LOG_TICKS = {6: (1, 2, 3, 5, 7), 150: (1, 2, 5), 1e4: (1,)}
 _MAP_BANDS = {1: "1", 2: "2", 3: "3-4", 5: "5-9", 10: "10-29", 30: "30+", math.inf: r"$\infty$"}
 
 
@@ -62,7 +64,7 @@ def draw(panel: Panel, axes: Axes) -> None:
     _cut_off(panel, axes)
     for axis, limits in ((axes.xaxis, axes.get_xlim()), (axes.yaxis, axes.get_ylim())):
         if axis.get_scale() == "log" and (span := max(limits) / min(limits)) < 1e4:
-            steps = (1, 2, 3, 5, 7) if span < 6 else (1, 2, 5) if span < 150 else (1,)
+            steps = next(steps for widest, steps in _LOG_TICKS.items() if span < widest)
             axis.set_major_locator(LogLocator(subs=steps))
             axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
             axis.set_minor_formatter(NullFormatter())
@@ -82,8 +84,6 @@ def draw(panel: Panel, axes: Axes) -> None:
 def _colour(colour: Colour) -> ColorType:
     if isinstance(colour, str):
         return COLOURS[colour]
-    if not isinstance(colour, tuple):
-        return mpl.colormaps["viridis"](0.85 * colour)
     name, shade = colour
     ramp = LinearSegmentedColormap.from_list(name, ["white", COLOURS[name], "black"])
     return ramp(0.27 + 0.53 * shade)
@@ -91,11 +91,9 @@ def _colour(colour: Colour) -> ColorType:
 
 def _marker(colour: Colour) -> str:
     """Shapes repeat what colour says, for print and for colour-blind readers."""
-    return (
-        "os^Dv"[round(4 * colour[1])]
-        if isinstance(colour, tuple)
-        else _MARKERS.get(str(colour), "o")
-    )
+    if isinstance(colour, tuple):
+        return "os^Dv"[round(4 * colour[1])]
+    return _MARKERS.get(colour, "o")
 
 
 def _draw_series(series: Series, axes: Axes) -> None:

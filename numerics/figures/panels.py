@@ -6,7 +6,7 @@ from typing import Literal
 from numpy.typing import ArrayLike
 
 Style = Literal["solid", "dashed", "dotted", "dashdot", "points", "star", "map"]
-Colour = str | float | tuple[str, float]
+Colour = str | tuple[str, float]
 
 
 @dataclass(frozen=True)
@@ -14,8 +14,8 @@ class Series:
     """A curve, simulated points with standard errors, or a map with a `z` for each (x, y).
 
     `colour` is an estimator's name, which keeps its colour everywhere, or that name with a shade
-    from 0 to 1 for the values of a parameter, or a position on a neutral ramp. A label that starts
-    with `_` stays out of the legend.
+    from 0 to 1 for the values of a parameter. A label that starts with `_` stays out of the
+    legend.
     """
 
     label: str

@@ -82,13 +82,10 @@ def _is_min_norm(how: Sampling, sizes: tuple[float, ...], orthogonal: bool) -> b
 def _bounds_meet(_how: Sampling) -> bool:
     """Part by part, since SymPy needs about as long as the time limit for the whole difference."""
     biases = (bounds.BIAS_UPPER, bounds.BIAS_LOWER)
-    noises = (
-        bounds.NOISE_UPPER,
-        bounds.NOISE_LOWER,
-        bounds.SBMN_NOISE_UPPER,
-        bounds.SBMN_NOISE_LOWER,
-    )
-    return all(_tends(part.expr, gamma, int(part in biases)) for part in (*biases, *noises))
+    noises = (bounds.NOISE_UPPER, bounds.NOISE_LOWER)
+    shrunk = (bounds.SBMN_NOISE_UPPER, bounds.SBMN_NOISE_LOWER)
+    noises_vanish = all(_tends(noise.expr, gamma, 0) for noise in noises + shrunk)
+    return noises_vanish and all(_tends(bias.expr, gamma, 1) for bias in biases)
 
 
 def _best_b_falls(_how: Sampling) -> bool:

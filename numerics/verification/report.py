@@ -55,13 +55,8 @@ def derivation_layer(_how: Sampling) -> Layer:
         ]
         derived = sum(bool(each.steps) for each in arguments)
         counts = {outcome: outcomes[outcome] for outcome in ("proved", "checked", "assumed")}
-        row = {
-            "topic": topic.name,
-            "derived": derived,
-            "stated": len(arguments) - derived,
-            **counts,
-        }
-        checks.append(row | {"problems": found, "ok": not found})
+        row = {"topic": topic.name, "derived": derived, "stated": len(arguments) - derived}
+        checks.append(row | counts | {"problems": found, "ok": not found})
     return Layer(
         "Derivations",
         ("topic", "derived", "stated", "proved", "checked", "assumed"),
@@ -83,12 +78,7 @@ def simulation_layer(how: Sampling) -> Layer:
             "sees": f"{found.measured.detectable(found.critical):.1%}",
             "verdict": found.verdict,
             "at": {
-                "estimator": found.case.estimator,
-                "gamma": found.case.gamma,
-                "xi": found.case.xi,
-            }
-            | {
-                "n": found.case.n,
+                **{key: getattr(found.case, key) for key in ("estimator", "gamma", "xi", "n")},
                 **found.case.options,
                 "trials": found.measured.trials,
                 "blocks": found.case.blocks,

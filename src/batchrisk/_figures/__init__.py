@@ -23,7 +23,22 @@ from batchrisk.numerics.inputs.names import match_name
 
 @dataclass(frozen=True)
 class Plot:
-    """A drawn figure. Error bars are two standard errors each way."""
+    """A drawn figure. Error bars are two standard errors each way.
+
+    Attributes
+    ----------
+    name, caption : str
+        The figure's name, and a sentence on what it shows.
+    figure : matplotlib.figure.Figure
+    axes : tuple of matplotlib.axes.Axes
+        One for each panel.
+
+    Examples
+    --------
+    >>> import batchrisk as br
+    >>> br.figure(3, xi=0.9).rows[0]["series"]
+    'xi = 0.9'
+    """
 
     name: str
     caption: str
@@ -37,7 +52,30 @@ class Plot:
         return list(saving.plotted_rows(self._panels))
 
     def save(self, path: str | PathLike[str]) -> Path:
-        """Write a PDF, SVG or PNG, and the numbers beside it; returns the CSV's path."""
+        """Write the picture, and the plotted numbers beside it.
+
+        Parameters
+        ----------
+        path : str or path
+            A name that ends in .pdf, .svg or .png.
+
+        Returns
+        -------
+        pathlib.Path
+            The CSV file of the numbers.
+
+        Raises
+        ------
+        ValueError
+            If the folder is missing, or the numbers would overwrite another kind of CSV file.
+
+        Examples
+        --------
+        >>> import tempfile, batchrisk as br
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     br.figure(3, xi=0.9).save(f"{folder}/bound.svg").name
+        'bound.csv'
+        """
         return saving.save(self.figure, self._panels, Path(path))
 
     def _repr_png_(self) -> bytes:
@@ -61,20 +99,44 @@ def figure(
     axes: Axes | Sequence[Axes] | None = None,
     progress: bool | None = None,
 ) -> Plot:
-    """Draw a figure, by the paper's number or by name, on new axes or on yours (one a panel).
+    """Draw a figure, by the paper's number or by name.
 
-    Each figure takes the parameters that it holds fixed, as one value or a list.
+    Parameters
+    ----------
+    name : int or str
+        ``batchrisk figure`` lists the names, and the parameters that each figure takes.
+    gamma, snr, snr_db, xi, b : float or list of float, optional
+        What the figure holds fixed: p/n, the noise level in one of three forms, the batch size.
+    n, trials : int, optional
+        Samples in each simulated data set, and data sets for each point.
+    seed, jobs, progress
+        As in `simulate`.
+    axes : Axes or sequence of Axes, optional
+        Your own axes, one for each panel.
+
+    Returns
+    -------
+    Plot
+
+    Raises
+    ------
+    ValueError
+        If the name is unknown, or the figure does not use a parameter that is given.
+
+    Examples
+    --------
+    >>> import batchrisk as br
+    >>> len(br.figure(3, xi=[0.4, 0.9]).axes)
+    2
     """
     name = match_name("figure", str(name), RECIPES)
     recipe = RECIPES[name]
     given = {"gamma": gamma, "b": b, "n": n, "trials": trials}
     settings = settle(name, recipe, given, (snr, snr_db, xi), seed, jobs, progress)
     panels = tuple(recipe.panels(settings))
-    targets = (
-        drawing.new_axes(panels)
-        if axes is None
-        else np.ravel(np.array(axes, dtype=object)).tolist()
-    )
+    if axes is None:
+        axes = drawing.new_axes(panels)
+    targets = np.ravel(np.array(axes, dtype=object)).tolist()
     if len(targets) != len(panels) or not all(isinstance(target, Axes) for target in targets):
         raise ValueError(f"figure {name} has {len(panels)} panel(s) here, and needs as many axes")
     for panel, target in zip(panels, targets, strict=True):

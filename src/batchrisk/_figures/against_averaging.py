@@ -1,76 +1,49 @@
 """The paper's comparisons with server averaging: figures 10 to 12."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import product
-from typing import Any
 
 import numpy as np
 
 from batchrisk._figures.best_size import simulable_best
-from batchrisk._figures.recipe import (
-    BATCH,
-    RISK,
-    TITLES,
-    Cut,
-    Settings,
-    cuts,
-    finite_curve,
-    simulated,
-    stated,
-)
+from batchrisk._figures.recipe import AXES, RISK, TITLES, Contender, Cut, Settings, cuts, stated
 from batchrisk._optimal import optimal_batch_size
 from batchrisk.numerics.figures.panels import Panel, Series
 
-_LINES = "lines: at this $n$ (BMN and SBMN approximate)"
-
-# The batch size for an estimator, at gamma and xi.
-Sizes = Callable[[str, dict[str, Any]], Any]
+_NAMES = ("bmn", "sbmn", "averaging")
 
 
 def fixed_b(settings: Settings) -> Iterator[Panel]:
     for b, cut in product(settings.b, cuts(settings)):
-        title = stated(settings, b=b, **cut.fixed)
-        yield _along(cut, settings, title, partial(lambda size, *_: size, b))
+        contenders = [Contender(name, cut, b) for name in _NAMES]
+        yield _panel(stated(settings, b=b, **cut.fixed), contenders, settings)
 
 
 def best_b(settings: Settings) -> Iterator[Panel]:
-    def best(name: str, at: dict[str, Any]) -> Any:
-        if name == "averaging":
-            return optimal_batch_size(estimator=name, n=settings.n, **at).b
-        return simulable_best(name, settings, at)
-
+    best = partial(optimal_batch_size, estimator="averaging", n=settings.n)
     for cut in cuts(settings):
+        contenders = [Contender(name, cut, simulable_best(name, settings)) for name in _NAMES[:2]]
+        contenders.append(Contender("averaging", cut, lambda at: best(**at).b))
         title = f"{stated(settings, **cut.fixed)}\nbest $b$; for BMN and SBMN, the bound's"
-        yield _along(cut, settings, title, best)
+        yield _panel(title, contenders, settings)
 
 
 def against_b(settings: Settings) -> Iterator[Panel]:
     sizes = np.arange(1.0, settings.n // 2 + 1)
     tried = np.unique(np.geomspace(1, sizes[-1], 10).round())
     for gamma, xi in product(settings.gamma, settings.xi):
-        fixed = {"gamma": gamma, "xi": xi}
-        series = _contenders(Cut("b", fixed, sizes, tried), settings, lambda _, at: at["b"])
-        yield Panel(
-            f"{stated(settings, **fixed)}\n{_LINES}", BATCH, RISK, series, log_x=True, top=1.2
-        )
+        cut = Cut("b", {"gamma": gamma, "xi": xi}, sizes, tried)
+        contenders = [Contender(name, cut) for name in _NAMES]
+        yield _panel(stated(settings, **cut.fixed), contenders, settings)
 
 
-def _along(cut: Cut, settings: Settings, title: str, sizes: Sizes) -> Panel:
-    return Panel(f"{title}\n{_LINES}", cut.label, RISK, _contenders(cut, settings, sizes), top=1.5)
-
-
-def _contenders(cut: Cut, settings: Settings, sizes: Sizes) -> tuple[Series, ...]:
+def _panel(title: str, contenders: list[Contender], settings: Settings) -> Panel:
     series: list[Series] = []
-    for name in ("bmn", "sbmn", "averaging"):
-        dense, sparse = (cut.at(x) | {"b": sizes(name, cut.at(x))} for x in (cut.dense, cut.sparse))
-        series.append(
-            Series(
-                f"_{TITLES[name]}, formula",
-                cut.dense,
-                finite_curve(name, settings.n, **dense),
-                name,
-            )
-        )
-        series.append(simulated(TITLES[name], cut.sparse, name, settings, **sparse))
-    return tuple(series)
+    for each in contenders:
+        label = TITLES[each.name]
+        series += [each.finite(f"_{label}, formula", settings.n), each.simulated(label, settings)]
+    title += "\nlines: at this $n$ (BMN and SBMN approximate)"
+    axis = contenders[0].cut.axis
+    log_x = axis == "b"
+    return Panel(title, AXES[axis], RISK, tuple(series), log_x=log_x, top=1.2 if log_x else 1.5)

@@ -12,10 +12,10 @@ from batchrisk._figures.recipe import (
     GAMMA,
     RISK,
     TITLES,
+    Contender,
+    Cut,
     Settings,
-    finite_curve,
     ramp,
-    simulated,
     stated,
 )
 from batchrisk._optimal import optimal_batch_size
@@ -34,13 +34,12 @@ def batch_size(settings: Settings) -> Iterator[Panel]:
         above = real[gamma * real > 1.001]
         limit = risk("bmn", gamma=gamma, xi=xi, b=real)
         bound = risk("bmn", gamma=gamma, xi=xi, b=above, bound="upper")
+        bmn = Contender("bmn", Cut("b", {"gamma": gamma, "xi": xi}, sizes, tried))
         series = [
             Series("exact limit (derived)", real, limit, "bmn", "dashed"),
             Series("bound (reconstructed)", above, bound, "zero", "dotted"),
-            Series(
-                f"$n = {n}$ (approximate)", sizes, finite_curve("bmn", n, gamma, xi, sizes), "bmn"
-            ),
-            simulated("simulated BMN", tried, "bmn", settings, gamma=gamma, xi=xi, b=tried),
+            bmn.finite(f"$n = {n}$ (approximate)", n),
+            bmn.simulated("simulated BMN", settings),
         ]
         with suppress(ValueError):  # No size may be covered by the finite-size formula.
             best = optimal_batch_size(n=n, gamma=gamma, xi=xi)
@@ -54,17 +53,17 @@ def batch_size(settings: Settings) -> Iterator[Panel]:
 def exact_risk(settings: Settings) -> Iterator[Panel]:
     for b, xi, name in product(settings.b, settings.xi, ("bmn", "sbmn")):
         gamma, tried = np.geomspace(1.02 / b, 4, 300), np.geomspace(1.6 / b, 3.8, 9)
-        upper, exact, lower = (
-            risk(name, gamma=gamma, xi=xi, b=b, bound=side) for side in ("upper", None, "lower")
-        )
+        each = Contender(name, Cut("gamma", {"xi": xi}, gamma, tried), b)
+        exact = each.limit("exact (derived)")
         series = (
-            Series("upper (reconstructed)", gamma, upper, name, "dashed"),
-            Series("lower (reconstructed)", gamma, lower, name, "dotted"),
-            Series("exact (derived)", gamma, exact, name),
-            simulated("simulated", tried, name, settings, gamma=tried, xi=xi, b=b),
+            each.limit("upper (reconstructed)", "dashed", "upper"),
+            each.limit("lower (reconstructed)", "dotted", "lower"),
+            exact,
+            each.simulated("simulated", settings),
         )
+        top = 2.2 * float(np.median(np.asarray(exact.y)))
         title = f"{TITLES[name]}, {stated(settings, b=b, xi=xi)}"
-        yield Panel(title, GAMMA, RISK, series, log_x=True, top=2.2 * float(np.median(exact)))
+        yield Panel(title, GAMMA, RISK, series, log_x=True, top=top)
 
 
 def bias_paths(settings: Settings) -> Iterator[Panel]:
@@ -75,18 +74,12 @@ def bias_paths(settings: Settings) -> Iterator[Panel]:
                 n=settings.n, gamma=gamma, xi=xi, b=b, trials=settings.trials, **settings.how
             )
             shown = np.unique(np.linspace(0, len(path.t) - 1, 11).round().astype(int))
+            t, mean, stderr = path.t[shown], path.mean[shown], path.stderr[shown]
             colour = ("bmn", shade)
             series += [
                 Series(f"upper, $b = {b:g}$", path.t, path.upper, colour, "dashed"),
                 Series(f"lower, $b = {b:g}$", path.t, path.lower, colour, "dotted"),
-                Series(
-                    f"simulated, $b = {b:g}$",
-                    path.t[shown],
-                    path.mean[shown],
-                    colour,
-                    "points",
-                    path.stderr[shown],
-                ),
+                Series(f"simulated, $b = {b:g}$", t, mean, colour, "points", stderr),
             ]
         title = (
             f"{stated(settings, gamma=gamma, xi=xi)}\nODE solutions reconstructed from the paper"

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from batchrisk._risk import risk
 from batchrisk._simulate import simulate
 from batchrisk._types import Argument
-from batchrisk.numerics.figures.panels import Colour, Panel, Series
+from batchrisk.numerics.figures.panels import Colour, Panel, Series, Style
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.inputs.checks import checked, whole_number
 from batchrisk.numerics.inputs.problem import noise_level, problem_size
@@ -20,8 +20,11 @@ from batchrisk.numerics.risk.finite import layout_risk
 from batchrisk.numerics.risk.layout import layout_of
 
 Item = TypeVar("Item")
+# Batch sizes, or the function that chooses them at the given gamma and xi.
+Sizes = Argument | Callable[[dict[str, Any]], Any]
 
 GAMMA, XI, BATCH, RISK = r"$\gamma = p/n$", r"$\xi$", "batch size $b$", "risk"
+AXES = {"gamma": GAMMA, "xi": XI, "b": BATCH}
 TITLES = {"bmn": "BMN", "sbmn": "SBMN", "tuned-bmn": "tuned BMN", "averaging": "averaging"}
 
 _MOST_VALUES = 8
@@ -74,39 +77,67 @@ def settle(
     return Settings(**values, how={"seed": seed, "jobs": jobs, "progress": progress})
 
 
-def simulated(
-    label: str,
-    x: ArrayLike,
-    estimator: str,
-    settings: Settings,
-    colour: Colour | None = None,
-    **arguments: Any,
-) -> Series:
-    """Direct Monte Carlo, without the points whose error bar would mislead."""
-    # Below gamma = 1 the rows grow instead, since a few features would be far from any limit.
-    n = np.rint(settings.n / np.minimum(arguments["gamma"], 1)) if settings.grows else settings.n
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "the (mean risk is|risk has) infinite")
-        run = simulate(estimator, n=n, trials=settings.trials, **settings.how, **arguments)
-    mean = np.where(run.reliable, run.mean, np.nan)
-    return Series(label, x, mean, estimator if colour is None else colour, "points", run.stderr)
+@dataclass(frozen=True)
+class Cut:
+    """The axis along which a panel runs, with its values for lines and for simulated points."""
+
+    axis: str
+    fixed: dict[str, float]
+    dense: Floats
+    sparse: Floats
+
+    def at(self, values: Floats, b: Sizes = None) -> dict[str, Any]:
+        point = {self.axis: values, **self.fixed}
+        return {"b": b(point) if callable(b) else b} | point
+
+
+def cuts(settings: Settings) -> Iterator[Cut]:
+    for gamma in settings.gamma:
+        yield Cut("xi", {"gamma": gamma}, np.linspace(0.1, 0.99, 90), np.linspace(0.15, 0.95, 9))
+    for xi in settings.xi:
+        yield Cut("gamma", {"xi": xi}, np.linspace(1.02, 4, 90), np.linspace(1.15, 3.9, 8))
+
+
+@dataclass(frozen=True)
+class Contender:
+    """An estimator along a cut, in its own colour or a shade of it."""
+
+    name: str
+    cut: Cut
+    b: Sizes = None
+    shade: float | None = None
+
+    @property
+    def colour(self) -> Colour:
+        return self.name if self.shade is None else (self.name, self.shade)
+
+    def limit(self, label: str, style: Style = "solid", bound: str | None = None) -> Series:
+        values = risk(self.name, bound=bound, **self.cut.at(self.cut.dense, self.b))
+        return Series(label, self.cut.dense, values, self.colour, style)
+
+    def finite(self, label: str, n: int) -> Series:
+        """The finite-size risk, with a gap where no formula covers the size."""
+        at = self.cut.at(self.cut.dense, self.b)
+        arrays = problem_size(at["gamma"], n, None) | noise_level(xi=at["xi"])
+        _, points = flatten(arrays | {"b": checked("b", at["b"])})
+        values = layout_risk(self.name, points, layout_of(points["n"], points["b"])).values
+        return Series(label, self.cut.dense, values, self.colour)
+
+    def simulated(self, label: str, settings: Settings, **options: Any) -> Series:
+        """Direct Monte Carlo, without the points whose error bar would mislead."""
+        at = self.cut.at(self.cut.sparse, self.b) | options
+        # Below gamma = 1 the rows grow instead, since a few features would be far from any limit.
+        n = np.rint(settings.n / np.minimum(at["gamma"], 1)) if settings.grows else settings.n
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "the (mean risk is|risk has) infinite")
+            run = simulate(self.name, n=n, trials=settings.trials, **settings.how, **at)
+        mean = np.where(run.reliable, run.mean, np.nan)
+        return Series(label, self.cut.sparse, mean, self.colour, "points", run.stderr)
 
 
 def ramp(values: Sequence[Item]) -> Iterator[tuple[float, Item]]:
     """Each value with its position on the colour ramp."""
     return zip(np.linspace(0, 1, len(values)).tolist(), values, strict=True)
-
-
-def finite_curve(estimator: str, n: int, gamma: ArrayLike, xi: ArrayLike, b: ArrayLike) -> Floats:
-    """The finite-size risk, with a gap where no formula covers the size."""
-    arrays = problem_size(gamma, n, None) | noise_level(xi=xi) | {"b": checked("b", b)}
-    _, points = flatten(arrays)
-    return layout_risk(estimator, points, layout_of(points["n"], points["b"])).values
-
-
-def level(label: str, x: ArrayLike, value: float, colour: str) -> Series:
-    ends = [np.min(x), np.max(x)]
-    return Series(label, ends, [value, value], colour, "dotted")
 
 
 def stated(settings: Settings | None = None, /, **values: float) -> str:
@@ -117,27 +148,3 @@ def stated(settings: Settings | None = None, /, **values: float) -> str:
         size = r"\min(n, p)" if settings.grows else "n"
         parts += [f"${size} = {settings.n}$", f"{settings.trials} trials"]
     return ", ".join(parts)
-
-
-@dataclass(frozen=True)
-class Cut:
-    """A panel along gamma or along xi with the other fixed: `at(x)` gives both, by name."""
-
-    axis: str
-    fixed: dict[str, float]
-    dense: Floats
-    sparse: Floats
-
-    @property
-    def label(self) -> str:
-        return GAMMA if self.axis == "gamma" else XI
-
-    def at(self, values: Floats) -> dict[str, Any]:
-        return {self.axis: values, **self.fixed}
-
-
-def cuts(settings: Settings) -> Iterator[Cut]:
-    for gamma in settings.gamma:
-        yield Cut("xi", {"gamma": gamma}, np.linspace(0.1, 0.99, 90), np.linspace(0.15, 0.95, 9))
-    for xi in settings.xi:
-        yield Cut("gamma", {"xi": xi}, np.linspace(1.02, 4, 90), np.linspace(1.15, 3.9, 8))

@@ -7,8 +7,17 @@ from itertools import product
 
 import numpy as np
 
-from batchrisk._figures.recipe import BATCH, GAMMA, RISK, TITLES, Settings, ramp, simulated, stated
-from batchrisk._risk import risk
+from batchrisk._figures.recipe import (
+    BATCH,
+    GAMMA,
+    RISK,
+    TITLES,
+    Contender,
+    Cut,
+    Settings,
+    ramp,
+    stated,
+)
 from batchrisk.numerics.figures.panels import Panel, Series, Style
 
 _FAMILY = ("bmn", "sbmn")
@@ -22,11 +31,10 @@ def between_bounds(settings: Settings) -> Iterator[Panel]:
         gamma, tried = np.geomspace(1.01 / b, 4, 300), np.geomspace(2 / b, 3.8, 8)
         series: list[Series] = []
         for shade, xi in ramp(settings.xi):
-            colour, label = (name, shade), stated(xi=xi)
+            each = Contender(name, Cut("gamma", {"xi": xi}, gamma, tried), b, shade)
             for side, style in _SIDES.items():
-                values = risk(name, gamma=gamma, xi=xi, b=b, bound=side)
-                series.append(Series(f"_{label}, {side} bound", gamma, values, colour, style))
-            series.append(simulated(label, tried, name, settings, colour, gamma=tried, xi=xi, b=b))
+                series.append(each.limit(f"_{stated(xi=xi)}, {side} bound", style, side))
+            series.append(each.simulated(stated(xi=xi), settings))
         title = f"{TITLES[name]}, {stated(settings, b=b)}\nlines: the two bounds (reconstructed)"
         yield Panel(title, GAMMA, RISK, tuple(series), log_x=True, top=5 if name == "bmn" else 1.6)
 
@@ -35,16 +43,12 @@ def across_interpolation(settings: Settings) -> Iterator[Panel]:
     settings = replace(settings, grows=True)
     gamma, tried = np.geomspace(0.08, 4, 1200), np.geomspace(0.1, 3.8, 13)
     for xi, name in product(settings.xi, _FAMILY):
-        series = [
-            Series("min-norm", gamma, risk("min-norm", gamma=gamma, xi=xi), "min-norm", "dotted")
-        ]
+        cut = Cut("gamma", {"xi": xi}, gamma, tried)
+        series: list[Series] = []
         for shade, b in ramp(settings.b):
-            colour, label = (name, shade), stated(b=b)
-            series.append(
-                Series(f"_{label}, limit", gamma, risk(name, gamma=gamma, xi=xi, b=b), colour)
-            )
-            series.append(simulated(label, tried, name, settings, colour, gamma=tried, xi=xi, b=b))
-        series.append(series.pop(0))  # On top, since BMN at b = 1 is the same curve.
+            series += _limit_and_points(Contender(name, cut, b, shade), stated(b=b), settings)
+        # On top, since BMN at b = 1 is the same curve.
+        series.append(Contender("min-norm", cut).limit("min-norm", "dotted"))
         title = f"{TITLES[name]}, {stated(settings, xi=xi)}\n{_EXACT}"
         yield Panel(title, GAMMA, RISK, tuple(series), log_x=True, top=2)
 
@@ -55,13 +59,8 @@ def against_b(settings: Settings) -> Iterator[Panel]:
     for gamma in settings.gamma:
         series: list[Series] = []
         for shade, xi in ramp(settings.xi):
-            colour, label = ("bmn", shade), stated(xi=xi)
-            series.append(
-                Series(f"_{label}, limit", b, risk("bmn", gamma=gamma, xi=xi, b=b), colour)
-            )
-            series.append(
-                simulated(label, tried, "bmn", settings, colour, gamma=gamma, xi=xi, b=tried)
-            )
+            bmn = Contender("bmn", Cut("b", {"gamma": gamma, "xi": xi}, b, tried), shade=shade)
+            series += _limit_and_points(bmn, stated(xi=xi), settings)
         title = f"BMN, {stated(settings, gamma=gamma)}\n{_EXACT}"
         yield Panel(title, BATCH, RISK, tuple(series), log_x=True, top=3)
 
@@ -71,29 +70,17 @@ def iterated(settings: Settings) -> Iterator[Panel]:
     first, total = settings.b[0], math.prod(settings.b)
     levels = ", ".join(f"{b:g}" for b in settings.b)
     for xi in settings.xi:
+        cut = Cut("gamma", {"xi": xi}, gamma, tried)
+        single = Contender("bmn", cut, total)
+        nested = Contender("bmn", replace(cut, sparse=tried + 0.05), shade=1.0)
         series = (
-            Series(
-                f"limit, $b = {first:g}$",
-                gamma,
-                risk("bmn", gamma=gamma, xi=xi, b=first),
-                ("bmn", 0.0),
-                "dashdot",
-            ),
-            Series(
-                f"limit, $b = {total:g}$", gamma, risk("bmn", gamma=gamma, xi=xi, b=total), "bmn"
-            ),
-            simulated(
-                f"one level of {total:g}", tried, "bmn", settings, gamma=tried, xi=xi, b=total
-            ),
-            simulated(
-                f"levels {levels}",
-                tried + 0.05,
-                "bmn",
-                settings,
-                ("bmn", 1.0),
-                gamma=tried + 0.05,
-                xi=xi,
-                levels=settings.b,
-            ),
+            Contender("bmn", cut, first, 0.0).limit(f"limit, $b = {first:g}$", "dashdot"),
+            single.limit(f"limit, $b = {total:g}$"),
+            single.simulated(f"one level of {total:g}", settings),
+            nested.simulated(f"levels {levels}", settings, levels=settings.b),
         )
         yield Panel(f"BMN, {stated(settings, xi=xi)}\n{_EXACT}", GAMMA, RISK, series, top=3)
+
+
+def _limit_and_points(contender: Contender, label: str, settings: Settings) -> list[Series]:
+    return [contender.limit(f"_{label}, limit"), contender.simulated(label, settings)]
