@@ -52,6 +52,12 @@ def supplied_centre(x_mean: object, y_mean: object) -> Centre | None:
     return Centre(features.copy(), 0.0, float(label))
 
 
+def same_centre(one: Centre | None, other: Centre | None) -> bool:
+    if one is None or other is None:
+        return one is other
+    return one.label == other.label and np.array_equal(one.origin, other.origin)
+
+
 def centred(data: Data, centre: Centre | None) -> Data:
     if centre is None:
         return data

@@ -26,6 +26,16 @@ def assign_folds(X: Floats, seed: int, folds: int = FOLDS) -> NDArray[np.intp]:
     return (np.random.default_rng(seed).permutation(len(groups)) % folds)[group]
 
 
+def full_folds(X: Floats, seed: int) -> NDArray[np.intp]:
+    """`assign_folds`, for errors that are reported, which fewer folds would make meaningless."""
+    fold = assign_folds(X, seed)
+    if fold.max() + 1 < FOLDS:
+        raise ValueError(
+            f"cross-validation needs at least {FOLDS} distinct rows, not {fold.max() + 1}"
+        )
+    return fold
+
+
 def held_out(learners: Sequence[Learner], data: Data, fold: NDArray[np.intp]) -> Floats:
     """Each learner's prediction of each row, from the other folds in their own order."""
     predictions = np.empty((len(learners), len(fold)))

@@ -1,6 +1,7 @@
 """Whether features look isotropic: uncorrelated, and of equal variance."""
 
 import math
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -98,11 +99,11 @@ def order_objection(y: Floats) -> str | None:
     return f"neighbouring rows' labels have correlation {correlation:.2f}, and are not shuffled"
 
 
-def glance_warning(X: Floats, b: float, intercept: bool) -> str | None:
+def warn_at_a_glance(X: Floats, b: float | None, intercept: bool) -> None:
     """A check on a few rows, cheap enough for every fit, that b is not plainly too large."""
     rows = X[:: math.ceil(len(X) / _GLANCE_ROWS)]
-    if b == 1 or len(rows) < _GLANCE_ROWS // 4:
-        return None
+    if b is None or b == 1 or len(rows) < _GLANCE_ROWS // 4:
+        return
     rows = rows - rows.mean(axis=0) if intercept else rows
     rows = rows / (np.abs(rows).max() or 1)
     gram = rows @ rows.T
@@ -111,10 +112,10 @@ def glance_warning(X: Floats, b: float, intercept: bool) -> str | None:
     share = np.sum(gram[pairs] ** 2) / (np.sum(np.outer(norms, norms)[pairs]) or 1)
     # Centring alone makes the rows' squared correlation about one over their number squared.
     share -= intercept / (len(rows) - 1) ** 2
-    if share * X.shape[1] < _GLANCE_INFLATION or b * share < _GLANCE_CROWDING:
-        return None
-    return (
-        f"the features are far from isotropic (about {1 / share:.3g} directions carry their "
-        f"variance), so b = {b:g} can be far worse than b = 1, or than predicting the mean; "
-        "a batch size of 'auto' cross-validates it"
-    )
+    if share * X.shape[1] >= _GLANCE_INFLATION and b * share >= _GLANCE_CROWDING:
+        warnings.warn(
+            f"the features are far from isotropic (about {1 / share:.3g} directions carry their "
+            f"variance), so b = {b:g} can be far worse than b = 1, or than predicting the mean; "
+            "a batch size of 'auto' cross-validates it",
+            stacklevel=3,
+        )

@@ -8,14 +8,16 @@ import numpy as np
 
 from batchrisk.numerics.estimators.batches import batch_starts, exact_size
 from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.inputs.checks import one_number
 from batchrisk.numerics.real_data.data import Data, data_of, summarise_data
 
 Rows = tuple[Floats, Floats]
+Names = tuple[object, ...]
 
 
-def endless_size(b: float) -> Fraction:
+def endless_size(b: object) -> Fraction:
     """The exact batch size where the number of rows is not yet known."""
-    return exact_size(b, sys.maxsize)
+    return exact_size(one_number("b", b, infinite=True), sys.maxsize)
 
 
 def summarise_span(data: Data, first: int, size: Fraction) -> Rows:
@@ -23,6 +25,17 @@ def summarise_span(data: Data, first: int, size: Fraction) -> Rows:
     rows = len(data.y)
     starts = batch_starts(first, first + rows - 1, size) - first
     return summarise_data(data, np.append(starts, rows))
+
+
+def joined_names(earlier: Names, names: Names, who: str) -> Names:
+    """The columns' names once `who` joins the earlier parts. An array has none to contradict."""
+    for position, (name, expected) in enumerate(zip(names, earlier, strict=False)):
+        if name != expected:
+            raise ValueError(
+                f"column {position} of {who} is {name!r}, where it was {expected!r} before: "
+                "give every part the same columns in the same order"
+            )
+    return earlier or names
 
 
 def stacked(parts: list[Rows]) -> Rows:
@@ -36,11 +49,18 @@ class Stream:
     size: Fraction
     seen: int = 0
     eps: float = 0.0
+    features: int | None = None
+    names: Names = ()
     _finished: list[Rows] = field(default_factory=list)
     _open: list[Rows] = field(default_factory=list)
     _open_from: int = 0
 
-    def add(self, chunk: Data) -> None:
+    def add(self, chunk: Data, names: Names) -> None:
+        if self.features not in (None, columns := chunk.X.shape[1]):
+            raise ValueError(
+                f"this chunk has {columns} columns, and earlier ones had {self.features}"
+            )
+        self.features, self.names = columns, joined_names(self.names, names, "this chunk")
         first, self.seen = self.seen, self.seen + len(chunk.y)
         self.eps = max(self.eps, chunk.eps)
         starts = batch_starts(first, self.seen, self.size) - first

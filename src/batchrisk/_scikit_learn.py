@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from numbers import Integral
 from typing import Any, Self
 
@@ -14,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, check_random_state, valida
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.inputs.shapes import int_if_whole
 from batchrisk.numerics.real_data.data import checked_data
-from batchrisk.numerics.real_data.isotropy import glance_warning
+from batchrisk.numerics.real_data.isotropy import warn_at_a_glance
 from batchrisk.numerics.real_data.tuning import checked_request, tune
 
 # Single precision is kept until its rounding has been noted, which must not count as rank.
@@ -56,6 +55,12 @@ class BatchMinNormRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
         The estimate, with its 95% interval in `snr_interval_`; None unless `isotropic_`.
     cv_errors_ : dict
         Cross-validated error over the variance of y, for each b that was tried.
+
+    Examples
+    --------
+    >>> model = BatchMinNormRegressor(2, fit_intercept=False).fit([[1, 0, 0], [0, 2, 0]], [1, 4])
+    >>> model.predict([[1, 1, 1]]).round(12).tolist()
+    [3.0]
     """
 
     def __init__(
@@ -76,6 +81,23 @@ class BatchMinNormRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Choose what was left open, and fit.
+
+        Parameters
+        ----------
+        X, y : array_like
+            A row of features and a label for each sample.
+
+        Returns
+        -------
+        BatchMinNormRegressor
+            This one, fitted.
+
+        Raises
+        ------
+        ValueError
+            If an option is out of range, or the data is not finite or not of matching shapes.
+        """
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
@@ -83,8 +105,7 @@ class BatchMinNormRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
             self.batch_size, self.shrinkage, self.penalty, self.fit_intercept, self.shuffle, seed
         )
         data = checked_data(*validate_data(self, X, y, dtype=_DTYPES, y_numeric=True))
-        if request.b and (message := glance_warning(data.X, request.b, request.intercept)):
-            warnings.warn(message, UserWarning, stacklevel=2)
+        warn_at_a_glance(data.X, request.b, request.intercept)
         tuning = tune(request, data)
         line, b, diagnosis = tuning.regression(data), tuning.regression.b, tuning.diagnosis
 
@@ -101,6 +122,18 @@ class BatchMinNormRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
+        """`X @ coef_ + intercept_`.
+
+        Parameters
+        ----------
+        X : array_like
+            Rows with the columns that `fit` had.
+
+        Returns
+        -------
+        ndarray
+            A prediction for each row.
+        """
         check_is_fitted(self)
         features = validate_data(self, X, dtype=_DTYPES, reset=False)
         return np.asarray(features @ self.coef_ + self.intercept_)

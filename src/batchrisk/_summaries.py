@@ -10,21 +10,39 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from batchrisk._display import Table, Tabulated
-from batchrisk.numerics.estimators.fit import Fit
 from batchrisk.numerics.estimators.least_squares import EPS
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.inputs.checks import one_number
-from batchrisk.numerics.real_data.centring import Centre, centred, supplied_centre
-from batchrisk.numerics.real_data.data import checked_data, data_of, fit_data
+from batchrisk.numerics.real_data.centring import Centre, centred, same_centre, supplied_centre
+from batchrisk.numerics.real_data.data import checked_data, data_of
 from batchrisk.numerics.real_data.distributed import is_dask, summarise_on_workers
-from batchrisk.numerics.real_data.streaming import Stream, endless_size, stacked, summarise_span
+from batchrisk.numerics.real_data.regression import Regression
+from batchrisk.numerics.real_data.streaming import (
+    Names,
+    Stream,
+    endless_size,
+    joined_names,
+    stacked,
+    summarise_span,
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Summaries(Tabulated):
-    """One row of `X` and one label of `y` for each batch. Together they stand for `n` rows.
+    """Batch summaries. They are samples like any others: merge, summarise again, or solve.
 
-    They are samples like any others: merge them, summarise them again, or solve on them.
+    Attributes
+    ----------
+    X, y : ndarray
+        One row and one label for each batch.
+    n : int
+        The number of rows that they stand for.
+
+    Examples
+    --------
+    >>> summaries = summarise(np.eye(4), [1, 2, 3, 4], b=2)
+    >>> len(summaries), summaries.n, summaries.nbytes, len(summaries.summarise(2))
+    (2, 4, 80, 1)
     """
 
     X: Floats = field(repr=False)
@@ -32,7 +50,7 @@ class Summaries(Tabulated):
     n: int
     _eps: float = field(default=EPS, repr=False)
     _centre: Centre | None = field(default=None, repr=False)
-    _names: tuple[object, ...] = field(default=(), repr=False)
+    _names: Names = field(default=(), repr=False)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -43,18 +61,50 @@ class Summaries(Tabulated):
         return self.X.nbytes + self.y.nbytes
 
     def summarise(self, b: float) -> Summaries:
-        """One summary for each b of these: the next level of iterated BMN."""
-        size = endless_size(one_number("b", b, infinite=True))
-        X, y = summarise_span(data_of(self.X, self.y, self._eps), 0, size)
+        """The next level of iterated BMN.
+
+        Parameters
+        ----------
+        b : float
+            How many of these summaries make one batch.
+
+        Returns
+        -------
+        Summaries
+        """
+        X, y = summarise_span(data_of(self.X, self.y, self._eps), 0, endless_size(b))
         return replace(self, X=X, y=y)
 
     def solve(self, *, penalty: float = 0.0, scale: float = 1.0) -> Floats:
-        """The min-norm coefficients or, with a penalty, those of ridge; times `scale`."""
-        fit = Fit(penalty=one_number("penalty", penalty), scale=one_number("scale", scale))
-        return fit_data(fit, data_of(self.X, self.y, self._eps))
+        """Min-norm or ridge on the summaries.
+
+        Parameters
+        ----------
+        penalty, scale : float
+            The weight of `|coef|^2` beside the mean squared error, and a factor on the result.
+
+        Returns
+        -------
+        ndarray
+            The coefficients.
+        """
+        penalty, scale = one_number("penalty", penalty), one_number("scale", scale)
+        regression = Regression(penalty=penalty, scale=scale, intercept=False)
+        return regression(data_of(self.X, self.y, self._eps)).coefficients
 
     def intercept(self, coefficients: Floats) -> float:
-        """The intercept that goes with the coefficients: 0 unless means were supplied."""
+        """The intercept that goes with the coefficients.
+
+        Parameters
+        ----------
+        coefficients : ndarray
+            As `solve` returns them.
+
+        Returns
+        -------
+        float
+            0 unless means were supplied.
+        """
         return self._centre.intercept(coefficients) if self._centre else 0.0
 
     def _table(self) -> Table:
@@ -77,18 +127,36 @@ def summarise(
     y_mean: float | None = None,
     client: Any = None,
 ) -> Summaries:
-    """One summary for each batch of b consecutive rows; `b=inf` makes all of them one batch.
+    """One summary for each batch of b consecutive rows.
 
-    For an intercept, supply the whole data set's means: the weights depend on the centring.
-    A Dask array is persisted on the cluster of `client` (by default the current one, if any),
-    and each chunk is summarised by the worker that holds it.
+    Parameters
+    ----------
+    X, y : array_like or Dask array
+        A row of features and a label for each sample.
+    b : float
+        The batch size, from 1. It may be fractional; `inf` makes all the rows one batch.
+    x_mean, y_mean : array_like and float, optional
+        The whole data set's means, for an intercept. The weights depend on the centring.
+    client : dask.distributed.Client, optional
+        The cluster, by default the current one, if any. A Dask array is persisted there, and
+        each chunk is summarised by the worker that holds it.
 
+    Returns
+    -------
+    Summaries
+
+    Raises
+    ------
+    ValueError
+        If b is out of range, or the data is not finite or not of matching shapes.
+
+    Examples
+    --------
     >>> summaries = summarise([[1, 0, 0], [0, 2, 0]], [1, 4], b=2)
     >>> len(summaries), summaries.solve().round(12).tolist()
     (1, [1.0, 2.0, 0.0])
     """
-    size = endless_size(one_number("b", b, infinite=True))
-    centre = supplied_centre(x_mean, y_mean)
+    size, centre = endless_size(b), supplied_centre(x_mean, y_mean)
     if is_dask(X):
         rows, n, eps = summarise_on_workers(X, y, size, centre, client)
         return Summaries(*rows, n, eps, centre)
@@ -99,22 +167,40 @@ def summarise(
 
 
 def merge_summaries(*parts: Summaries | Iterable[Summaries]) -> Summaries:
-    """The summaries side by side, in order, from several arguments or a list.
+    """The summaries side by side. Nothing is lost, so any tree of merges gives the same result.
 
-    Nothing is lost, so any tree of merges gives the same result.
+    Parameters
+    ----------
+    *parts : Summaries, or iterables of them
+        In the order of their rows.
+
+    Returns
+    -------
+    Summaries
+
+    Raises
+    ------
+    ValueError
+        If the parts differ in their columns or their centring.
+
+    Examples
+    --------
+    >>> left, right = summarise([[1, 0]], [1], b=1), summarise([[0, 2]], [4], b=1)
+    >>> merge_summaries(left, right).solve().round(12).tolist()
+    [1.0, 2.0]
     """
     found = [one for part in parts for one in (part if isinstance(part, Iterable) else [part])]
     if not found or not all(isinstance(one, Summaries) for one in found):
         raise ValueError("merge_summaries takes one or more Summaries, as summarise returns")
-    first, names = found[0], next((one._names for one in found if one._names), ())
+    first, names = found[0], found[0]._names
     for position, other in enumerate(found):
         if other.X.shape[1] != first.X.shape[1]:
             raise ValueError(
                 f"part {position} has {other.X.shape[1]} features, "
                 f"and part 0 has {first.X.shape[1]}"
             )
-        _require_same_names(other._names, names, f"part {position}")
-        if not np.array_equal(_means(other), _means(first)):
+        names = joined_names(names, other._names, f"part {position}")
+        if not same_centre(other._centre, first._centre):
             raise ValueError(
                 f"parts 0 and {position} were centred differently: "
                 "give every part the same x_mean and y_mean"
@@ -124,23 +210,9 @@ def merge_summaries(*parts: Summaries | Iterable[Summaries]) -> Summaries:
     return Summaries(*rows, n, eps, first._centre, names)
 
 
-def _names_in(X: object) -> tuple[object, ...]:
+def _names_in(X: object) -> Names:
     """A data frame's column names. An array has none."""
     return tuple(getattr(X, "columns", ()))
-
-
-def _require_same_names(names: tuple[object, ...], earlier: tuple[object, ...], who: str) -> None:
-    for position, (name, expected) in enumerate(zip(names, earlier, strict=False)):
-        if name != expected:
-            raise ValueError(
-                f"column {position} of {who} is {name!r}, where it was {expected!r} before: "
-                "give every part the same columns in the same order"
-            )
-
-
-def _means(summaries: Summaries) -> Floats:
-    centre = summaries._centre
-    return np.append(centre.origin, centre.label) if centre else np.empty(0)
 
 
 class SummaryStream:
@@ -148,6 +220,13 @@ class SummaryStream:
 
     The result is that of one call of `summarise` on all the rows.
 
+    Parameters
+    ----------
+    b, x_mean, y_mean
+        As for `summarise`.
+
+    Examples
+    --------
     >>> stream = SummaryStream(b=2).add([[1, 0, 0]], [1]).add([[0, 2, 0]], [4])
     >>> stream.summaries().solve().round(12).tolist()
     [1.0, 2.0, 0.0]
@@ -156,28 +235,44 @@ class SummaryStream:
     def __init__(
         self, b: float, *, x_mean: ArrayLike | None = None, y_mean: float | None = None
     ) -> None:
-        self._stream = Stream(endless_size(one_number("b", b, infinite=True)))
-        self._centre = supplied_centre(x_mean, y_mean)
-        self._features: int | None = None
-        self._names: tuple[object, ...] = ()
+        self._stream, self._centre = Stream(endless_size(b)), supplied_centre(x_mean, y_mean)
 
     def add(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """The next rows. A chunk that is refused leaves the stream as it was."""
-        if np.shape(X)[:1] == np.shape(y) == (0,):
-            return self
-        chunk = centred(checked_data(X, y), self._centre)
-        if self._features not in (None, chunk.X.shape[1]):
-            raise ValueError(
-                f"this chunk has {chunk.X.shape[1]} columns, and earlier ones had {self._features}"
-            )
-        _require_same_names(_names_in(X), self._names, "this chunk")
-        self._features, self._names = chunk.X.shape[1], self._names or _names_in(X)
-        self._stream.add(chunk)
+        """Take the next rows.
+
+        Parameters
+        ----------
+        X, y : array_like
+            Any number of rows, and their labels.
+
+        Returns
+        -------
+        SummaryStream
+            This one.
+
+        Raises
+        ------
+        ValueError
+            If the chunk is not finite, or has other columns. The stream is left as it was.
+        """
+        if not np.shape(X)[:1] == np.shape(y) == (0,):
+            self._stream.add(centred(checked_data(X, y), self._centre), _names_in(X))
         return self
 
     def summaries(self) -> Summaries:
-        """Those of the rows so far, with a short last batch if need be. More rows may follow."""
-        if not self._stream.seen:
-            raise ValueError("the stream has no rows yet: call add first")
+        """The summaries of the rows so far. More rows may follow.
+
+        Returns
+        -------
+        Summaries
+            With a short last batch if need be.
+
+        Raises
+        ------
+        ValueError
+            If there are no rows yet.
+        """
         stream = self._stream
-        return Summaries(*stream.rows(), stream.seen, stream.eps, self._centre, self._names)
+        if not stream.seen:
+            raise ValueError("the stream has no rows yet: call add first")
+        return Summaries(*stream.rows(), stream.seen, stream.eps, self._centre, stream.names)

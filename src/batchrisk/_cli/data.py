@@ -79,9 +79,10 @@ def fit(
     """
     with needs_extra("data"):
         from batchrisk._fit_report import fit_report
-        from batchrisk._tables.delimited import Dialect, read_delimited
     from batchrisk._tables.archive import read_archive
+    from batchrisk._tables.cells import Dialect
     from batchrisk._tables.coefficients import write_coefficients
+    from batchrisk._tables.delimited import read_delimited
     from batchrisk.numerics.real_data.tuning import checked_request
 
     if output is not None and output.exists() and output.samefile(data):

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from batchrisk._tables.cells import SPREADSHEET_ERROR, Dialect, Rows, numbers, read_rows
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.inputs.checks import as_floats
 
 _BARE = "save the numbers alone, as with to_csv(header=False, index=False)"
-# Such as #N/A and #DIV/0!. Taken for comments, they would drop a row without a word.
-_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
+# A gap or a misspelt number. Taken for a name, it would drop the first row without a word.
+_SPOILT_NUMBER = re.compile(r"(?i)n/?a|null|none|[+-]?(nan|inf|infinity)|.*\d,\d.*|\d[\d_.]*")
 
 
 def read_array(path: Path, *, matrix: bool = False) -> Floats:
@@ -20,7 +21,7 @@ def read_array(path: Path, *, matrix: bool = False) -> Floats:
         if path.suffix.lower() == ".npy":
             values = as_floats("the array", np.load(path, allow_pickle=False), truth_values=True)
         else:
-            values = _from_text(path.read_text(encoding="utf-8-sig"), matrix)
+            values = _from_rows(read_rows(path, Dialect(comments=True))[0], matrix)
     except UnicodeError:
         raise ValueError(f"{path} is not UTF-8 text; save it as CSV UTF-8, or as .npy") from None
     except (ValueError, EOFError, csv.Error) as error:
@@ -28,69 +29,36 @@ def read_array(path: Path, *, matrix: bool = False) -> Floats:
     return values.ravel() if 1 in values.shape and not matrix else values
 
 
-def _from_text(text: str, matrix: bool) -> Floats:
-    rows = _cells(text)
-    if rows and all(map(_is_name, rows[min(rows)])):
-        _require_no_index(min(rows), rows.pop(min(rows)))
+def _from_rows(rows: Rows, matrix: bool) -> Floats:
+    for line in list(rows)[:2]:
+        if not rows[line][0]:
+            raise ValueError(
+                f"line {line} starts with an empty cell, as above pandas's index: {_BARE}"
+            )
+    if rows and _are_names(rows[min(rows)]):
+        del rows[min(rows)]
     if not rows:
         raise ValueError("there are no numbers")
     first, cells = next(iter(rows.items()))
-    _require_no_index(first, cells)
     # A vector may well start with 0. If that is a header, it is longer than the matrix allows.
     if (matrix or len(cells) > 1) and cells == [str(column) for column in range(len(cells))]:
         raise ValueError(
             f"line {first} counts from 0, as pandas's header does: {_BARE}; "
             "if it is data, write its first number as 0.0"
         )
-    values = np.empty((len(rows), len(cells)))
-    for at, (line, row) in enumerate(rows.items()):
+    for line, row in rows.items():
         if len(row) != len(cells):
             raise ValueError(f"line {line} has {len(row)} cell(s); line {first} has {len(cells)}")
-        values[at] = _numbers(line, row)
+    values = numbers(rows.values())
+    if np.isnan(values).any():
+        at, column = np.argwhere(np.isnan(values))[0]
+        line = list(rows)[at]
+        wrong = rows[line][column]
+        hint = "; use decimal points, and no thousands separators" if "," in wrong else ""
+        raise ValueError(f"line {line} has {wrong!r:.40}, which is not a number{hint}")
     return values
 
 
-def _numbers(line: int, row: list[str]) -> list[float]:
-    try:
-        return [float(cell) for cell in row]
-    except ValueError:
-        wrong = next(cell for cell in row if not _is_number(cell))
-        hint = "; use decimal points, and no thousands separators" * ("," in wrong)
-        raise ValueError(f"line {line} has {wrong!r:.40}, which is not a number{hint}") from None
-
-
-def _cells(text: str) -> dict[int, list[str]]:
-    """By line number, without empty lines and NumPy's comments."""
-    lines = {at: line for at, line in enumerate(text.split("\n"), 1) if not _is_comment(line)}
-    separator = next((mark for mark in ";\t," if any(mark in line for line in lines.values())), " ")
-    rows = {
-        at: [cell.strip() for cell in row]
-        for at, line in lines.items()
-        for row in csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True)
-    }
-    rows = {at: row for at, row in rows.items() if any(row)}
-    # A separator at the end of each line adds no column.
-    trailing = not any(row[-1] for row in rows.values())
-    return {at: row[:-1] if trailing else row for at, row in rows.items()}
-
-
-def _require_no_index(line: int, cells: list[str]) -> None:
-    if not cells[0]:
-        raise ValueError(f"line {line} starts with an empty cell, as above pandas's index: {_BARE}")
-
-
-def _is_comment(line: str) -> bool:
-    return line.startswith("#") and not _SPREADSHEET_ERROR.match(line)
-
-
-def _is_name(cell: str) -> bool:
-    spoilt = re.fullmatch(r"(?i)n/?a|null|none|.*\d,\d.*", cell) or _SPREADSHEET_ERROR.match(cell)
-    return not _is_number(cell) and not spoilt
-
-
-def _is_number(cell: str) -> bool:
-    try:
-        float(cell)
-    except ValueError:
-        return False
-    return True
+def _are_names(cells: list[str]) -> bool:
+    spoilt = any(_SPOILT_NUMBER.fullmatch(cell) or SPREADSHEET_ERROR.match(cell) for cell in cells)
+    return bool(np.isnan(numbers([cells])).all()) and not spoilt

@@ -65,7 +65,5 @@ def _ignored(names: Sequence[str], wanted: str, advice: str) -> list[int]:
 
 
 def _listed(names: Sequence[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(f"{name!r:.40}" for name in names[:_NAMES_SHOWN]) + (
-        f" and {more} more" if more > 0 else ""
-    )
+    shown = ", ".join(f"{name!r:.40}" for name in names[:_NAMES_SHOWN])
+    return shown if len(names) <= _NAMES_SHOWN else f"{shown} and {len(names) - _NAMES_SHOWN} more"

@@ -1,0 +1,73 @@
+"""A fit, cross-validated beside its rivals. This needs scikit-learn."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from sklearn.linear_model import RidgeCV
+
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.montecarlo.means import standard_error
+from batchrisk.numerics.real_data.cross_validation import (
+    Learner,
+    full_folds,
+    held_out,
+    relative_losses,
+)
+from batchrisk.numerics.real_data.data import Data
+from batchrisk.numerics.real_data.regression import Regression
+from batchrisk.numerics.real_data.tuning import Request, tune
+
+OURS = "bmn"
+LABELS = {OURS: "this fit", "min-norm": "min-norm", "ridge-cv": "RidgeCV", "mean": "the mean"}
+# In units of the data's sum of squares. RidgeCV's own three penalties would be a straw man.
+_RIDGE_GRID = np.geomspace(1e-12, 1e2, 57)
+# Errors this close are a tie: as a share of ours, or of the variance of y where ours is rounding.
+_RELATIVE_TIE, _ABSOLUTE_TIE = 1e-4, 1e-12
+
+
+def rival_losses(request: Request, data: Data) -> dict[str, Floats]:
+    """Each method's held-out squared error in each row, over the variance of y."""
+    learners: dict[str, Learner] = {
+        # Tuned afresh in each fold, so that the choice of b cannot flatter its own error.
+        OURS: lambda rows: tune(request, rows).regression(rows),
+        "min-norm": Regression(intercept=request.intercept),
+        "ridge-cv": lambda rows: _ridge_cv(rows, request.intercept),
+        "mean": Regression(penalty=math.inf),
+    }
+    predictions = held_out(list(learners.values()), data, full_folds(data.X, request.seed))
+    return dict(zip(learners, relative_losses(predictions, data.y), strict=True))
+
+
+def _ridge_cv(data: Data, intercept: bool) -> Callable[[Floats], Floats]:
+    x_unit, y_unit = data.largest or 1, np.abs(data.y).max() or 1
+    X = data.X / x_unit
+    squares = np.sum((X - X.mean(axis=0) if intercept else X) ** 2) or 1
+    # Its default goes through the Gram matrix, which blurs the small penalties.
+    ridge = RidgeCV(squares * _RIDGE_GRID, fit_intercept=intercept, gcv_mode="svd")
+    ridge.fit(X, data.y / y_unit)
+    return lambda rows: np.asarray(y_unit * ridge.predict(rows / x_unit))
+
+
+def verdict(losses: dict[str, Floats]) -> tuple[str, str]:
+    """The method with the least error, and a sentence or two on how clearly it wins."""
+    gains = {name: losses[OURS] - loss for name, loss in losses.items() if name != OURS}
+    gain = {name: rows.mean() for name, rows in gains.items()}
+    # Rough, because the folds share training rows.
+    noise = {name: 2 * standard_error(rows) for name, rows in gains.items()}
+    tie = _RELATIVE_TIE * losses[OURS].mean() + _ABSOLUTE_TIE
+    better = sorted((name for name in gain if gain[name] > tie), key=lambda name: -gain[name])
+    if not better:
+        text = "No rival has a lower error."
+        if tied := [LABELS[name] for name in gain if gain[name] >= -tie]:
+            text += f" This fit ties with {' and '.join(tied)}."
+        if unclear := [LABELS[name] for name in gain if tie < -gain[name] < noise[name]]:
+            text += f" Its lead over {' and '.join(unclear)} is within noise."
+        return OURS, text
+    winner, *others = better
+    label, margin = LABELS[winner], "within" if gain[winner] < noise[winner] else "beyond"
+    text = f"{label[0].upper()}{label[1:]} wins here, by a margin {margin} noise"
+    text += " (two standard errors)."
+    if others:
+        text += f" This fit also loses to {' and to '.join(LABELS[name] for name in others)}."
+    return winner, text
