@@ -2,7 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow lint docs generate benchmarks
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadgroup --no-loadscope-reorder
+
+.PHONY: demo test test-slow test-all lint docs generate benchmarks
 
 # The main job needs only the package itself, so the demo does not wait for the tools.
 demo: $(VENV)/installed
@@ -14,10 +16,14 @@ demo: $(VENV)/installed
 	$(BIN)/batchrisk figure batch-size --gamma 1.5 --snr 4 --n 480 -o demo/batch-size.png
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test-slow: $(VENV)/installed-dev
-	$(BIN)/pytest -m slow
+	$(PYTEST) -m slow
+
+# In one run the slow tests reuse the fast ones' verdicts, and the fast ones fill the idle cores.
+test-all: $(VENV)/installed-dev
+	$(PYTEST) --durations 10
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check

@@ -7,6 +7,24 @@ import pytest
 
 from batchrisk._cli import main
 
+# Each parallel worker has one core. NumPy reads this when it loads, which is later.
+for _library in ("OMP", "OPENBLAS", "MKL"):
+    os.environ[f"{_library}_NUM_THREADS"] = "1"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share expensive work go to one worker, and the slow ones start first."""
+    for item in items:
+        if item.get_closest_marker("xdist_group"):
+            continue
+        if "client" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("cluster"))
+        elif not item.get_closest_marker("slow"):
+            item.add_marker(pytest.mark.xdist_group(item.path.name))
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        items.sort(key=lambda item: not item.get_closest_marker("slow"))
+
 
 @dataclass(frozen=True)
 class Run:

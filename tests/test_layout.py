@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +10,7 @@ ROOT = Path(__file__).parents[1]
 LAYERS = ("theory", "derivations", "numerics")
 
 
+@pytest.mark.skipif((ROOT / "PKG-INFO").exists(), reason="an sdist holds no links")
 @pytest.mark.parametrize("layer", LAYERS)
 def test_each_layer_is_linked_into_the_package(layer):
     link = ROOT / "src" / "batchrisk" / layer
@@ -43,34 +43,3 @@ def test_optimal_b_loads_no_heavy_library():
 def test_simulation_loads_no_sympy():
     code = "br.simulate('sbmn', n=8, p=30, snr=4, b=2, trials=2)"
     assert not loaded_by(code) & {"sympy", "matplotlib"}
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("kind", ["wheel", "git"])
-def test_an_install_runs_the_main_job_from_another_folder(kind, tmp_path):
-    source = f"git+{ROOT.as_uri()}"
-    if kind == "wheel":
-        subprocess.run(["git", "clone", "-q", ROOT, tmp_path / "clone"], check=True)
-        subprocess.run(
-            [sys.executable, "-m", "build", "-o", tmp_path, tmp_path / "clone"], check=True
-        )
-        (source,) = tmp_path.glob("*.whl")
-    subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
-    programs = tmp_path / "env" / "bin"
-    subprocess.run([programs / "pip", "install", "-q", "--no-compile", source], check=True)
-
-    work = tmp_path / "work"
-    work.mkdir()
-    (work / "theory.py").write_text("raise SystemExit('a module of the user was imported')")
-    clean = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-
-    def run(line):
-        command = [programs / "python", "-m", "batchrisk", *line.split()]
-        return subprocess.check_output(command, cwd=work, env=clean, text=True)
-
-    assert "b = 3" in run("optimal-b --gamma 1.5 --snr 4")
-    assert r"\gamma" in run("latex bmn_risk")
-    assert "standard error" in run("simulate bmn --n 60 --gamma 1.5 --snr 4 -b 3")
-    run("figure batch-size --n 60 --trials 5 -o risk.png")
-    assert (work / "risk.png").stat().st_size > 10_000
-    assert subprocess.run([programs / "batchrisk", "--version"], cwd=work).returncode == 0

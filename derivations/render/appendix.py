@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import sympy as sp
@@ -10,7 +10,7 @@ import sympy as sp
 from batchrisk.derivations.engine.argument import Argument, assumptions, outermost, problems
 from batchrisk.derivations.engine.parsing import SHORTHANDS
 from batchrisk.derivations.engine.steps import Step
-from batchrisk.derivations.render.document import escape, identifier, own_prose
+from batchrisk.derivations.render.document import escape, own_prose
 from batchrisk.derivations.render.equations import (
     Equation,
     Notation,
@@ -19,19 +19,18 @@ from batchrisk.derivations.render.equations import (
     laws,
     shorthands,
 )
-from batchrisk.derivations.render.latex import domain_latex, record_latex
+from batchrisk.derivations.render.latex import domain_sentence, record_latex
+from batchrisk.derivations.render.layout import keeping
 from batchrisk.derivations.render.lines import PAGE_WIDTH, display, width
 from batchrisk.theory.catalogue import TOPICS
-from batchrisk.theory.core.quantity import Quantity, as_written, unfold
+from batchrisk.theory.core.quantity import Quantity
 from batchrisk.theory.core.record import Record
 from batchrisk.theory.core.status import status_label
 
 _TOPIC_OF = {record.name: topic for topic in TOPICS for record in topic.records}
 
 
-def appendix(
-    arguments: Iterable[Argument], names: Mapping[str, str], by_topic: bool = False
-) -> str:
+def appendix(arguments: list[Argument], names: Mapping[str, str], by_topic: bool = False) -> str:
     """A fragment that needs amsmath, amssymb and graphicx. Lemmas and shared steps appear once."""
     ordered = list({id(part): part for each in arguments for part in each.in_order()}.values())
     if by_topic:
@@ -64,17 +63,15 @@ class _Writer:
         title = escape(argument.title) if argument.from_user else own_prose(argument.title, names)
         blocks = [rf"\subsection*{{\boldmath\raggedright {title}}}"]
         if target:
-            domain = ", ".join(f"${part}$" for part in domain_latex(target, names))
-            status = (
-                "Compared with"
-                if argument.from_user
-                else status_label(target.source.status).capitalize() + ":"
+            status, place = (
+                status_label(target.source.status),
+                own_prose(target.source.place, names),
             )
-            origin = "" if argument.from_user else f" {own_prose(target.source.place, names)}."
-            facts = f"{identifier(target.name)}{', for ' + domain if domain else ''}."
-            blocks[0] += (
-                "\n" + rf"{{\small\raggedright \emph{{{status}}}{origin} {facts}\par}}\nopagebreak"
-            )
+            origin = rf"\emph{{{status.capitalize()}:}} {place}."
+            if argument.from_user:
+                origin = r"\emph{Compared with}"
+            facts = f"{origin} {domain_sentence(target, names)}"
+            blocks[0] += "\n" + rf"{{\small\raggedright {facts}\par}}\nopagebreak"
         if target and not argument.steps:
             body = _numbered(_label(argument, 0), record_latex(target, names))
             return [*blocks, f"{escape(argument.statement)}\n{body}"]
@@ -83,11 +80,8 @@ class _Writer:
             # Only a step with a named result can be cited from elsewhere instead of repeated.
             if step.content not in self._printed or index == concluding or not step.notation:
                 self._printed.add(step.content)
-                blocks.append(
-                    self._step(
-                        step, _label(argument, index), target if index == concluding else None
-                    )
-                )
+                gives = target if index == concluding else None
+                blocks.append(self._step(step, _label(argument, index), gives))
         return [*blocks, *self._closing(argument)]
 
     def _step(self, step: Step, label: str, gives: Record | None) -> str:
@@ -99,35 +93,26 @@ class _Writer:
         shown = folded(sp.Tuple(*step.claim.inputs, step.claim.value, *(q.definition for q in new)))
         cited = dict.fromkeys(self._labels[q] for q in outermost(shown) if q in self._labels)
         self._meanings |= {quantity.notation: quantity for quantity in new}
-        fresh = [(name, law) for name, law in laws(step, show) if self._meanings.get(name) != law]
-        self._meanings |= dict(fresh)
+        fresh = {
+            name: law for name, law in laws(step, show).items() if self._meanings.get(name) != law
+        }
+        self._meanings |= fresh
         parts = equation(step, show)
-        if (
-            gives
-            and gives.name == step.name
-            and any(q in self._labels for q in outermost(folded(step.claim.value)))
-        ):
+        through_others = any(q in self._labels for q in outermost(folded(step.claim.value)))
+        if gives and gives.name == step.name and through_others:
             # A result stated through others is also written out, for those who will copy it.
-            with as_written():
-                in_full = unfold(
-                    step.claim.value, keep=lambda q: q in gives.folded or q in SHORTHANDS.values()
-                )
-            parts = (
-                replace(parts, rest=(*parts.rest, ("=", in_full)))
-                if show(in_full) != show(step.claim.value)
-                else parts
-            )
+            in_full = keeping(step.claim.value, {*gives.folded, *SHORTHANDS.values()}.__contains__)
+            if show(in_full) != show(step.claim.value):
+                parts = replace(parts, rest=(*parts.rest, ("=", in_full)))
         text = f"{reason}\n{_numbered(label, display(parts, show))}\n"
-        text += self._definitions(new, [rf"{name} \sim {law}" for name, law in fresh])
+        text += self._definitions(new, list(fresh.values()))
         self._labels[step.result] = label
         self._meanings[step.notation] = step.result
-        uses = (
-            "From " + ", ".join(rf"\eqref{{{earlier}}}" for earlier in cited) + ". "
-            if cited
-            else ""
-        )
-        conditions = [show(condition) for condition in step.provisos]
-        uses += f"For {', '.join(f'${rel}$' for rel in conditions)}. " * bool(conditions)
+        uses = ""
+        if cited:
+            uses += "From " + ", ".join(rf"\eqref{{{earlier}}}" for earlier in cited) + ". "
+        if step.provisos:
+            uses += f"For {', '.join(f'${show(rel)}$' for rel in step.provisos)}. "
         verdict = str(step.verdict)
         verdict = escape(verdict[0].upper() + verdict[1:])
         style = "emph" if step.verdict.ok else "textbf"
@@ -147,36 +132,30 @@ class _Writer:
         return f"where {', '.join(inline)}.\n" if inline else ""
 
     def _closing(self, argument: Argument) -> list[str]:
-        found = problems(argument)
-        lines = [rf"\textbf{{Not established: {escape('; '.join(found))}.}}"] * bool(found)
-        tags = sorted(
+        lines = []
+        if found := problems(argument):
+            lines.append(rf"\textbf{{Not established: {escape('; '.join(found))}.}}")
+        for citation in assumptions(argument):
             self._assumed.setdefault(citation, f"A{len(self._assumed) + 1}")
-            for citation in assumptions(argument)
-        )
-        return lines + [rf"{{\small The result rests on {', '.join(tags)}.}}"] * bool(tags)
+        if tags := sorted(self._assumed[citation] for citation in assumptions(argument)):
+            lines.append(rf"{{\small The result rests on {', '.join(tags)}.}}")
+        return lines
 
     def list_of_assumptions(self) -> list[str]:
-        items = [
-            rf"\item[{tag}] {escape(text[0].upper() + text[1:])}."
-            for text, tag in self._assumed.items()
-        ]
-        listing = [
-            r"\subsection*{Assumptions}",
-            r"\begin{description}",
-            *items,
-            r"\end{description}",
-        ]
-        return ["\n".join(listing)] * bool(items)
+        if not self._assumed:
+            return []
+        lines = [r"\subsection*{Assumptions}", r"\begin{description}"]
+        for text, tag in self._assumed.items():
+            lines.append(rf"\item[{tag}] {escape(text[0].upper() + text[1:])}.")
+        return ["\n".join([*lines, r"\end{description}"])]
 
 
 def _concluding(argument: Argument) -> int:
     """The first step that gives the result its name, since remarks may follow it."""
-    named = (
-        i
-        for i, step in enumerate(argument.steps)
-        if argument.target and step.name == argument.target.name
-    )
-    return next(named, max(len(argument.steps) - 1, 0))
+    for index, step in enumerate(argument.steps):
+        if argument.target and step.name == argument.target.name:
+            return index
+    return max(len(argument.steps) - 1, 0)
 
 
 def _label(argument: Argument, index: int) -> str:

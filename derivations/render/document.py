@@ -20,48 +20,12 @@ _ESCAPES = {
 }
 _ACCENTS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
 _KNOWN_TO_LATEX = "ßæÆœŒøØłŁ\u2013\u2014\u2018\u2019\u201c\u201d\u2026"
-GREEK = frozenset(
-    [
-        "alpha",
-        "beta",
-        "gamma",
-        "delta",
-        "epsilon",
-        "varepsilon",
-        "zeta",
-        "eta",
-        "theta",
-        "vartheta",
-        "iota",
-        "kappa",
-        "lambda",
-        "mu",
-        "nu",
-        "xi",
-        "pi",
-        "rho",
-        "varrho",
-        "sigma",
-        "tau",
-        "upsilon",
-        "phi",
-        "varphi",
-        "chi",
-        "psi",
-        "omega",
-        "Gamma",
-        "Delta",
-        "Theta",
-        "Lambda",
-        "Xi",
-        "Pi",
-        "Sigma",
-        "Upsilon",
-        "Phi",
-        "Psi",
-        "Omega",
-    ]
+_GREEK_NAMES = (
+    "alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa lambda mu nu xi "
+    "pi rho varrho sigma tau upsilon phi varphi chi psi omega "
+    "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
 )
+GREEK = frozenset(_GREEK_NAMES.split())
 
 _SYMBOL_IN_PROSE = re.compile(
     r"\$[^$]*\$|"
@@ -91,14 +55,10 @@ def _character(character: str) -> str:
     if character in _ESCAPES:
         return _ESCAPES[character]
     base, *accents = list(unicodedata.normalize("NFD", character))
-    accented = (
-        base.isascii() and len(accents) == 1 and accents[0] in _ACCENTS and character < "\u0180"
-    )
-    if (
-        accented
-        or character in _KNOWN_TO_LATEX
-        or (character.isascii() and character.isprintable())
-    ):
+    is_latin = base.isascii() and character < "\u0180"
+    if is_latin and len(accents) == 1 and accents[0] in _ACCENTS:
+        return character
+    if character in _KNOWN_TO_LATEX or (character.isascii() and character.isprintable()):
         return character
     name = unicodedata.name(character, "").replace("LAMDA", "LAMBDA")
     greek = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", name)
@@ -123,7 +83,9 @@ def with_symbols(latex: str, names: Mapping[str, str]) -> str:
         name = match[1]
         if name is None:
             return match[0]
-        default = PARAMETERS[name].latex if name in PARAMETERS else "\\" * (name in GREEK) + name
+        default = rf"\{name}" if name in GREEK else name
+        if name in PARAMETERS:
+            default = PARAMETERS[name].latex
         return f"${names.get(name, default)}{match[2]}$"
 
     return _SYMBOL_IN_PROSE.sub(typeset, latex)

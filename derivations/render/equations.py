@@ -1,28 +1,28 @@
 """Each kind of claim as the parts of an equation, in LaTeX or in plain text."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import sympy as sp
 
 from batchrisk.derivations.engine import claims
-from batchrisk.derivations.engine.argument import outermost
+from batchrisk.derivations.engine.argument import Argument, all_steps, outermost
 from batchrisk.derivations.engine.limits import Limit
 from batchrisk.derivations.engine.matrices import MatrixIdentity
 from batchrisk.derivations.engine.steps import Result, Step
 from batchrisk.derivations.render.latex import bracket, to_latex
+from batchrisk.derivations.render.layout import keeping
 from batchrisk.derivations.render.text import TextPrinter
-from batchrisk.theory.core.quantity import Quantity, as_written, unfold
+from batchrisk.theory.core.quantity import Quantity
 
 _LATEX_RELATIONS = {"==": "=", "<=": r"\leq", ">=": r"\geq"}
-_GOALS = {"minimum": "min", "maximum": "max"}
+_GOALS = ("minimum", "maximum")
 
 
 def folded(expr: sp.Basic) -> sp.Basic:
     """Quantities that have a notation keep it; the rest are written out."""
-    with as_written():
-        return unfold(expr, keep=lambda quantity: bool(quantity.notation))
+    return keeping(expr, lambda quantity: bool(quantity.notation))
 
 
 def plain_notation(notation: str) -> str:
@@ -58,12 +58,18 @@ class Notation:
     latex: bool
     names: Mapping[str, str]
 
-    def __call__(self, expr: sp.Basic) -> str:
+    def __call__(self, expr: str | sp.Basic) -> str:
+        if isinstance(expr, str):
+            return expr
         shown = folded(expr)
         return to_latex(shown, self.names) if self.latex else str(_TerminalPrinter().doprint(shown))
 
     def pick(self, latex: str, text: str) -> str:
         return latex if self.latex else text
+
+    def words(self, text: str) -> str:
+        """Words among mathematics."""
+        return self.pick(rf"\text{{{text}}}", text)
 
     def grouped(self, expr: sp.Basic) -> str:
         if not folded(expr).is_Add:
@@ -82,6 +88,9 @@ class Equation:
     rest: tuple[tuple[str, str | sp.Expr], ...]
     remarks: tuple[str, ...] = ()
 
+    def pieces(self, show: Notation) -> list[str]:
+        return [show(self.first), *(f"{sign} {show(side)}" for sign, side in self.rest)]
+
 
 def equation(step: Step, show: Notation) -> Equation:
     claim = step.claim
@@ -95,15 +104,13 @@ def equation(step: Step, show: Notation) -> Equation:
     for side in (*named, *sides):
         distinct.setdefault(_spelling(side, show), side)
     chain = [side for key, side in distinct.items() if key != _spelling(claim.value, show)]
-    chain = [*(chain or [show.pick(r"\text{result}", "result")]), claim.value]
+    chain = [*(chain or [show.words("result")]), claim.value]
     first, *rest = chain
     return Equation(first, tuple(("=", side) for side in rest), tuple(remarks))
 
 
 def _spelling(side: str | sp.Expr, show: Notation) -> str:
-    return re.sub(
-        r"\\left|\\right|[{} ]", "", side if isinstance(side, str) else show(side)
-    ).replace("**", "^")
+    return re.sub(r"\\left|\\right|[{} ]", "", show(side)).replace("**", "^")
 
 
 def shorthands(step: Step, known: set[Quantity]) -> Iterator[Quantity]:
@@ -134,12 +141,9 @@ def _sides(claim: claims.Claim, show: Notation) -> tuple[list[str | sp.Expr], li
             at = r",\, ".join(rf"{show(s)} \leftarrow {_inline(show, new)}" for s, new in pairs)
             return [rf"\left. {show.grouped(claim.expr)} \right|_{{{at}}}"], []
         case claims.Expectation():
-            given = (
-                ""
-                if claim.given is None
-                else show.pick(r" \,\middle|\, ", " | ") + show(claim.given)
-            )
-            inner = show(claim.expr) + given
+            inner = show(claim.expr)
+            if claim.given is not None:
+                inner += show.pick(r" \,\middle|\, ", " | ") + show(claim.given)
             return [show.pick(rf"\mathbb{{E}}\left[{inner}\right]", f"E[{inner}]")], []
         case Limit():
             side = "" if claim.point.is_infinite else show.pick(f"^{{{claim.side}}}", claim.side)
@@ -153,24 +157,15 @@ def _sides(claim: claims.Claim, show: Notation) -> tuple[list[str | sp.Expr], li
             start, rate = f"{y}({show(claim.start[0])}) = {show(claim.start[1])}", show(claim.rate)
             if isinstance(claim.rate, Quantity):
                 rate = show(claim.rate.definition)
-            latex = rf"\text{{solves }} \frac{{d {y}}}{{d {x}}} = {rate}, \quad {start}"
-            return [], [show.pick(latex, f"solves d{y}/d{x} = {rate}, {start}")]
+            slope = show.pick(rf"\frac{{d {y}}}{{d {x}}}", f"d{y}/d{x}")
+            gap = show.pick(r", \quad", ",")
+            return [], [f"{show.words('solves ')}{slope} = {rate}{gap} {start}"]
         case claims.Solution():
             x, inner = show(claim.unknown), show(claim.expr)
             if claim.goal is None:
-                return [], [
-                    show.pick(
-                        rf"\text{{solves }} {inner} = 0 \text{{ for }} {x}",
-                        f"solves {inner} = 0 for {x}",
-                    )
-                ]
+                return [], [f"{show.words('solves ')}{inner} = 0{show.words(' for ')}{x}"]
             what = f"a local {claim.goal}" if claim.goal in _GOALS else "a stationary point"
-            return [], [
-                show.pick(
-                    rf"\text{{is {what} of }} {inner} \text{{ in }} {x}",
-                    f"is {what} of {inner} in {x}",
-                )
-            ]
+            return [], [f"{show.words(f'is {what} of ')}{inner}{show.words(' in ')}{x}"]
         case MatrixIdentity():
             forms = [f"{show(symbol)} = {_matrix(show, form)}" for symbol, form in claim.forms]
             return [_matrix(show, claim.expr)], [show.pick(r",\quad ", ", ").join(forms)]
@@ -183,23 +178,36 @@ def _matrix(show: Notation, expr: sp.MatrixExpr) -> str:
 
 def _inline(show: Notation, expr: sp.Expr) -> str:
     """In a subscript, a simple reciprocal reads better with a slash."""
-    return re.sub(r"^\\frac\{(\w)\}\{([^{}+-]*)\}$", _slashed, show(expr))
-
-
-def _slashed(match: re.Match[str]) -> str:
+    match = re.fullmatch(r"\\frac\{(\w)\}\{([^{}+-]*)\}", show(expr))
+    if not match:
+        return show(expr)
     return f"{match[1]}/({match[2]})" if " " in match[2] else f"{match[1]}/{match[2]}"
 
 
-def laws(step: Step, show: Notation) -> list[tuple[str, str]]:
-    """Each random variable of the step, with its distribution."""
+def laws(step: Step, show: Notation) -> dict[str, str]:
+    """Each random variable of the step, and the statement of its distribution."""
     if not isinstance(step.claim, claims.Expectation | claims.Assumption):
-        return []
-    return [
-        (
-            show(variable.symbol),
-            show.pick(r"\mathcal{N}(0, 1)", "N(0, 1)")
-            if variable.degrees is None
-            else show.pick(rf"\chi_{{{show(variable.degrees)}}}", f"chi({show(variable.degrees)})"),
-        )
-        for variable in step.claim.variables
-    ]
+        return {}
+    found = {}
+    for variable in step.claim.variables:
+        name, law = show(variable.symbol), show.pick(r"\sim \mathcal{N}(0, 1)", "~ N(0, 1)")
+        if variable.degrees is not None:
+            degrees = show(variable.degrees)
+            law = show.pick(rf"\sim \chi_{{{degrees}}}", f"~ chi({degrees})")
+        found[name] = f"{name} {law}"
+    return found
+
+
+def where(step: Step, new: Iterable[Quantity], show: Notation) -> list[str]:
+    """The definitions of the `new` shorthands, and the laws of the step's variables."""
+    return [*(f"{show(q)} = {show(q.definition)}" for q in new), *laws(step, show).values()]
+
+
+def with_new_shorthands(argument: Argument) -> Iterator[tuple[Step, list[Quantity]]]:
+    """Every step, lemmas first, with the shorthands that it is the first to use in that sense."""
+    records = {part.target.value for part in argument.in_order() if part.target}
+    meanings: dict[str, Quantity] = {}
+    for step in all_steps(argument):
+        new = [q for q in shorthands(step, records) if meanings.get(q.notation) != q]
+        meanings |= {quantity.notation: quantity for quantity in new}
+        yield step, new

@@ -7,9 +7,16 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
-from batchrisk.derivations.render.layout import arrange, fraction, is_reciprocal, joined_terms
+from batchrisk.derivations.render.document import identifier
+from batchrisk.derivations.render.layout import (
+    arrange,
+    fraction,
+    is_reciprocal,
+    joined_terms,
+    keeping,
+)
 from batchrisk.derivations.render.renaming import name_latex
-from batchrisk.theory.core.quantity import Quantity, as_written, unfold
+from batchrisk.theory.core.quantity import Quantity
 from batchrisk.theory.core.record import Record
 from batchrisk.theory.parameters import PARAMETERS
 
@@ -40,10 +47,10 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
     def _print_Derivative(self, expr: sp.Derivative) -> str:
         order, inner = expr.derivative_count, self._print(expr.expr)
         below = " ".join(
-            rf"\partial {self._print(symbol)}" + f"^{{{count}}}" * (count != 1)
+            rf"\partial {self._print(symbol)}{_exponent(count)}"
             for symbol, count in expr.variable_count
         )
-        top = r"\partial" + f"^{{{order}}}" * (order != 1)
+        top = rf"\partial{_exponent(order)}"
         if isinstance(expr.expr, Quantity):
             return rf"\frac{{{top} {inner}}}{{{below}}}"
         return rf"\frac{{{top}}}{{{below}}} {bracket(inner)}"
@@ -76,8 +83,8 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
         return f"{base}^{{{self._print(expr.exp)}}}"
 
     def _print_ComplexRootOf(self, expr: sp.CRootOf) -> str:
-        variable = sp.Symbol("x")
-        polynomial = self._print(_descending(expr.poly.replace(expr.poly.gen, variable)))
+        terms = expr.poly.as_expr(sp.Symbol("x")).as_ordered_terms()
+        polynomial = self._print(sp.Add(*map(arrange, terms), evaluate=False))
         return rf"\text{{the real root of }} {polynomial} \approx {float(expr):.6f}"
 
     def _term(self, term: sp.Expr) -> str:
@@ -98,12 +105,12 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
         for factor in factors:
             piece = bracket(self._print(factor)) if factor.is_Add else self._print(factor)
             gap = r" \cdot " if piece[0].isdigit() else r" \, " if after_root else " "
-            text, after_root = text + gap * bool(text) + piece, piece.startswith(r"\sqrt")
+            text, after_root = text + gap + piece if text else piece, piece.startswith(r"\sqrt")
         return text or "1"
 
 
-def _descending(polynomial: sp.Poly) -> sp.Expr:
-    return sp.Add(*map(arrange, polynomial.as_expr().as_ordered_terms()), evaluate=False)
+def _exponent(count: int) -> str:
+    return "" if count == 1 else f"^{{{count}}}"
 
 
 def bracket(text: str) -> str:
@@ -118,9 +125,7 @@ def to_latex(expr: sp.Basic, names: Mapping[str, str] | None = None) -> str:
 
 
 def _shown(expr: sp.Basic, record: Record, names: Mapping[str, str] | None) -> str:
-    with as_written():
-        unfolded = unfold(expr, keep=record.folded.__contains__)
-    return to_latex(unfolded, names)
+    return to_latex(keeping(expr, record.folded.__contains__), names)
 
 
 def record_latex(record: Record, names: Mapping[str, str] | None = None) -> str:
@@ -143,7 +148,8 @@ def domain_latex(record: Record, names: Mapping[str, str] | None = None) -> list
         text = parameter.range_text(shown) or rf"{shown} \in \mathbb{{R}}"
         if symbol == record.infinite:
             text += r" \text{ or } \infty"
-        text += r" \text{ whole}" * parameter.whole
+        if parameter.whole:
+            text += r" \text{ whole}"
         parts.append(text.replace("<=", r"\leq").replace(">=", r"\geq"))
     for condition in record.conditions:
         if isinstance(condition.rhs, sp.floor):
@@ -151,3 +157,9 @@ def domain_latex(record: Record, names: Mapping[str, str] | None = None) -> list
         else:
             parts.append(_shown(condition, record, names))
     return parts
+
+
+def domain_sentence(record: Record, names: Mapping[str, str]) -> str:
+    """The record's name, and where it holds."""
+    domain = ", ".join(f"${part}$" for part in domain_latex(record, names))
+    return f"{identifier(record.name)}{', for ' + domain if domain else ''}."

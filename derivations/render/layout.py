@@ -4,8 +4,14 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from batchrisk.theory.core.quantity import Quantity
+from batchrisk.theory.core.quantity import Quantity, as_written, unfold
 from batchrisk.theory.parameters import PARAMETERS
+
+
+def keeping(expr: sp.Basic, keep: Callable[[Quantity], bool]) -> sp.Basic:
+    """The expression as authored, with every quantity written out but those to `keep`."""
+    with as_written():
+        return unfold(expr, keep=keep)
 
 
 def signed_terms(expr: sp.Expr) -> list[tuple[bool, sp.Expr]]:
@@ -34,8 +40,10 @@ def fraction(expr: sp.Expr) -> tuple[list[sp.Expr], list[sp.Expr]]:
     below: list[sp.Expr] = []
     for factor in _factors(expr):
         if factor.is_Rational:
-            above += [sp.Integer(factor.p)] * (factor.p != 1)
-            below += [sp.Integer(factor.q)] * (factor.q != 1)
+            if factor.p != 1:
+                above.append(sp.Integer(factor.p))
+            if factor.q != 1:
+                below.append(sp.Integer(factor.q))
         elif is_reciprocal(factor):
             power = sp.Pow(factor.base, -factor.exp, evaluate=False)
             below += _factors(factor.base) if factor.exp == -1 else [power]
@@ -65,13 +73,10 @@ def arrange(expr: sp.Basic) -> sp.Basic:
         return sp.Add(*sorted(terms, key=lambda term: signed_terms(term)[0][0]), evaluate=False)
     if expr.is_Mul or expr.is_Pow:
         return _arrange_product(expr)
-    with sp.evaluate(False):
-        return expr.func(*[_arranged_outside(argument) for argument in expr.args])
-
-
-def _arranged_outside(expr: sp.Basic) -> sp.Basic:
     with sp.evaluate(True):
-        return arrange(expr)
+        arguments = [arrange(argument) for argument in expr.args]
+    with as_written():
+        return expr.func(*arguments)
 
 
 def _arrange_product(expr: sp.Expr) -> sp.Expr:

@@ -11,22 +11,7 @@ from batchrisk.derivations.render.layout import signed_terms
 PAGE_WIDTH = 54
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S")
-_INVISIBLE = frozenset(
-    [
-        r"\left",
-        r"\right",
-        r"\bigl",
-        r"\bigr",
-        r"\middle",
-        r"\mathrm",
-        r"\mathcal",
-        r"\mathbb",
-        r"\text",
-        r"\overline",
-        r"\underline",
-        r"\bar",
-    ]
-)
+_INVISIBLE = re.compile(r"\\(left|right|big[lr]|middle|math\w+|text|overline|underline|bar)")
 _WIDTHS = {
     **dict.fromkeys(("+", "-", "=", "<", ">", r"\leq", r"\geq", r"\quad"), 2.2),
     r"\lim": 3,
@@ -34,17 +19,15 @@ _WIDTHS = {
 }
 
 
-def display(equation: Equation, show: Notation) -> str:
+def display(equation: Equation, show: Notation, can_shrink: bool = True) -> str:
     """The body of a display: one line if it fits, else aligned at the relations."""
-    first = _text(equation.first, show)
-    whole = " ".join([first, *(f"{sign} {_text(side, show)}" for sign, side in equation.rest)])
+    first, *rest = equation.pieces(show)
+    whole = " ".join([first, *rest])
     if width(whole) <= PAGE_WIDTH and not equation.remarks:
         return whole
-    lead, lines = (
-        (first, [])
-        if width(first) <= PAGE_WIDTH / 3
-        else ("", _broken("", equation.first, show, PAGE_WIDTH))
-    )
+    lead, lines = first, []
+    if width(first) > PAGE_WIDTH / 3:
+        lead, lines = "", _broken("", equation.first, show, PAGE_WIDTH)
     room = PAGE_WIDTH - width(lead)
     if width(whole) <= PAGE_WIDTH and lead:
         lines = [whole.removeprefix(first)]
@@ -57,7 +40,7 @@ def display(equation: Equation, show: Notation) -> str:
     body = lead + " \\\\\n  ".join(f" &{line}" for line in lines)
     block = f"\\begin{{aligned}}\n  {body}\n\\end{{aligned}}"
     # What has no place to break, such as one huge fraction, is shrunk instead.
-    if max(map(width, lines)) > 1.15 * PAGE_WIDTH - width(lead):
+    if can_shrink and max(map(width, lines)) > 1.15 * PAGE_WIDTH - width(lead):
         return rf"\resizebox{{0.9\linewidth}}{{!}}{{$\displaystyle {block}$}}"
     return block
 
@@ -73,7 +56,9 @@ def width(latex: str) -> float:
             return max(next_item(), next_item()) + 0.5
         if token in ("^", "_"):
             return 0.65 * next_item()
-        return 0 if token in _INVISIBLE else _WIDTHS.get(token, 0.7 if token in "()[],." else 1)
+        if _INVISIBLE.fullmatch(token):
+            return 0
+        return _WIDTHS.get(token, 0.7 if token in "()[],." else 1)
 
     def group() -> float:
         total = 0.0
@@ -85,17 +70,14 @@ def width(latex: str) -> float:
     return group()
 
 
-def _text(side: str | sp.Expr, show: Notation) -> str:
-    return side if isinstance(side, str) else show(side)
-
-
 def _broken(sign: str, side: str | sp.Expr, show: Notation, room: float) -> list[str]:
-    line = f"{sign} {_text(side, show)}"
+    line = f"{sign} {show(side)}"
     if width(line) <= room or isinstance(side, str):
         return [line]
     lines = [sign]
     for index, (negative, term) in enumerate(signed_terms(folded(side))):
-        piece = f" {'-' if negative else '+' * bool(index)} {show.grouped(term)}"
+        plus = "+" if index else ""
+        piece = f" {'-' if negative else plus} {show.grouped(term)}"
         if index and width(lines[-1] + piece) > room:
             lines.append(r"\quad {}")
         lines[-1] += piece

@@ -3,8 +3,8 @@
 import re
 import textwrap
 
-from batchrisk.derivations.engine.argument import Argument, all_steps, assumptions, problems
-from batchrisk.derivations.render.equations import Notation, equation, laws, shorthands
+from batchrisk.derivations.engine.argument import Argument, assumptions, problems
+from batchrisk.derivations.render.equations import Notation, equation, where, with_new_shorthands
 from batchrisk.derivations.render.lines import display
 from batchrisk.theory.core.status import status_label
 
@@ -15,23 +15,15 @@ _WIDTH = 76
 def notebook_latex(argument: Argument) -> str:
     own = argument.target if not argument.from_user else None
     rows = _text(argument.title + (f": {status_label(own.source.status)}" if own else ""))
-    defined = {part.target.value for part in argument.in_order() if part.target}
-    for step in all_steps(argument):
-        new = list(shorthands(step, defined))
-        defined.update(new)
-        where = [f"{_SHOW(quantity)} = {_SHOW(quantity.definition)}" for quantity in new]
-        where += [rf"{name} \sim {law}" for name, law in laws(step, _SHOW)]
-        where += map(_SHOW, step.provisos)
-        verdict = step.verdict
-        label = verdict.outcome + f" at {verdict.points} points" * (verdict.outcome == "checked")
+    for step, new in with_new_shorthands(argument):
+        label: str = step.verdict.outcome
+        if label == "checked":
+            label += f" at {step.verdict.points} points"
         # MathJax cannot scale a box, and scrolls instead.
-        maths = re.sub(
-            r"(?s)^\\resizebox.*?\\displaystyle(.*)\$\}$",
-            r"\1",
-            display(equation(step, _SHOW), _SHOW),
-        )
+        maths = display(equation(step, _SHOW), _SHOW, can_shrink=False)
         rows += [*_text(step.reason), rf"\quad {maths} \qquad \textit{{{label}}}"]
-        rows += [r"\quad \text{where } " + r",\ ".join(where)] * bool(where)
+        if clauses := [*where(step, new, _SHOW), *map(_SHOW, step.provisos)]:
+            rows.append(r"\quad \text{where } " + r",\ ".join(clauses))
     rows += _text(argument.statement)
     for citation in assumptions(argument):
         rows += _text(f"Rests on {citation}.")

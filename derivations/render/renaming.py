@@ -33,12 +33,11 @@ def checked_names(names: Mapping[str, str] | None, shown: Sequence[sp.Basic]) ->
     for name, notation in names.items():
         if name not in current and name not in PARAMETERS:
             raise ValueError(f"there is no symbol or quantity {name!r} to rename")
-        if taken := [
-            other for other, its in (current | names).items() if its == notation and other != name
-        ]:
-            raise ValueError(
-                f"{notation!r} would stand for both {name} and {taken[0]}; rename both"
-            )
+        for other, its in (current | names).items():
+            if its == notation and other != name:
+                raise ValueError(
+                    f"{notation!r} would stand for both {name} and {other}; rename both"
+                )
         if not is_notation(notation):
             raise ValueError(
                 f"{notation!r} is not a notation for {name}: use letters, digits, Greek letters, "

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from batchrisk.derivations.render.document import escape, identifier, own_prose, with_symbols
-from batchrisk.derivations.render.latex import domain_latex, record_latex
+from batchrisk.derivations.render.latex import domain_sentence, record_latex
 from batchrisk.theory.catalogue import TOPICS, Topic
 from batchrisk.theory.core.record import Record
 from batchrisk.theory.core.status import MEANINGS, status_label
@@ -81,18 +81,12 @@ def status_legend(records: list[Record]) -> str:
 
 
 def _entry(record: Record, names: Mapping[str, str]) -> str:
-    domain = ", ".join(f"${part}$" for part in domain_latex(record, names))
-    source = record.source
-    return "\n".join(
-        [
-            r"\begin{minipage}{\linewidth}\raggedright",
-            rf"\textbf{{\boldmath {own_prose(record.title, names)}}}",
-            rf"\begin{{equation}}\label{{eq:{record.name}}}",
-            record_latex(record, names),
-            r"\end{equation}",
-            rf"\small {identifier(record.name)}{', for ' + domain if domain else ''}.\\",
-            rf"\emph{{{status_label(source.status).capitalize()}:}}",
-            f"{own_prose(source.place, names)}.",
-            r"\end{minipage}\bigskip",
-        ]
-    )
+    return rf"""\begin{{minipage}}{{\linewidth}}\raggedright
+\textbf{{\boldmath {own_prose(record.title, names)}}}
+\begin{{equation}}\label{{eq:{record.name}}}
+{record_latex(record, names)}
+\end{{equation}}
+\small {domain_sentence(record, names)}\\
+\emph{{{status_label(record.source.status).capitalize()}:}}
+{own_prose(record.source.place, names)}.
+\end{{minipage}}\bigskip"""

@@ -3,9 +3,9 @@
 import textwrap
 from collections.abc import Sequence
 
-from batchrisk.derivations.engine.argument import Argument, all_steps, assumptions, problems
+from batchrisk.derivations.engine.argument import Argument, assumptions, problems
 from batchrisk.derivations.engine.steps import Step
-from batchrisk.derivations.render.equations import Notation, equation, laws, shorthands
+from batchrisk.derivations.render.equations import Notation, equation, where, with_new_shorthands
 from batchrisk.derivations.render.text import domain_text, record_text
 from batchrisk.theory.core.quantity import Quantity
 from batchrisk.theory.core.status import status_label
@@ -20,11 +20,7 @@ def argument_text(argument: Argument) -> str:
         status, place = status_label(target.source.status), target.source.place
         facts = f"For {domain_text(target)}. Status: {status}. Source: {place}."
         blocks.append(textwrap.fill(facts, _WIDTH))
-    records = {part.target.value for part in argument.in_order() if part.target}
-    defined: dict[str, Quantity] = {}
-    for number, step in enumerate(all_steps(argument), start=1):
-        new = [q for q in shorthands(step, records) if defined.get(q.notation) != q]
-        defined |= {quantity.notation: quantity for quantity in new}
+    for number, (step, new) in enumerate(with_new_shorthands(argument), start=1):
         blocks.append(step_text(step, f"{number:>2}. ", new))
     if argument.statement:
         blocks.append(argument.statement)
@@ -39,19 +35,14 @@ def argument_text(argument: Argument) -> str:
 
 def step_text(step: Step, lead: str = "", new: Sequence[Quantity] = ()) -> str:
     parts = equation(step, _SHOW)
-    first, *sides = (
-        s if isinstance(s, str) else _SHOW(s) for s in (parts.first, *(s for _, s in parts.rest))
-    )
-    rest = [f"{sign} {side}" for (sign, _), side in zip(parts.rest, sides, strict=True)]
+    first, *rest = parts.pieces(_SHOW)
     whole = " ".join([first, *rest])
     lines = [whole] if len(whole) <= _WIDTH - 8 else [first, *(f"  {line}" for line in rest)]
-    where = [f"{_SHOW(q)} = {_SHOW(q.definition)}" for q in new]
-    where += [f"{name} ~ {law}" for name, law in laws(step, _SHOW)]
     lines += [f"  {remark}" for remark in parts.remarks]
-    joined = ", ".join(where)
-    lines += [
-        f"  where {part}" for part in ([joined] if len(joined) < _WIDTH - 16 else where) if part
-    ]
+    clauses = where(step, new, _SHOW)
+    if 0 < len(", ".join(clauses)) < _WIDTH - 16:
+        clauses = [", ".join(clauses)]
+    lines += [f"  where {clause}" for clause in clauses]
     lines += [f"  for {_SHOW(condition)}" for condition in step.provisos]
     indent = " " * len(lead)
     maths = [_wrapped(line, indent + "    ") for line in lines]

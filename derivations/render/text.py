@@ -5,8 +5,8 @@ from collections.abc import Container
 import sympy as sp
 from sympy.printing.str import StrPrinter
 
-from batchrisk.derivations.render.layout import fraction, is_reciprocal, joined_terms
-from batchrisk.theory.core.quantity import Quantity, as_written, unfold
+from batchrisk.derivations.render.layout import fraction, is_reciprocal, joined_terms, keeping
+from batchrisk.theory.core.quantity import Quantity
 from batchrisk.theory.core.record import Record
 from batchrisk.theory.parameters import PARAMETERS
 
@@ -58,9 +58,7 @@ def to_text(expr: sp.Basic) -> str:
 
 def written_out(expr: sp.Basic, folded: Container[Quantity] = ()) -> str:
     """The expression with every quantity unfolded but the `folded` ones."""
-    with as_written():
-        unfolded = unfold(expr, keep=folded.__contains__)
-    return to_text(unfolded)
+    return to_text(keeping(expr, folded.__contains__))
 
 
 def condition_text(condition: sp.Rel) -> str:
@@ -74,8 +72,10 @@ def domain_text(record: Record) -> str:
     parts = []
     for symbol in record.ranged_symbols:
         parameter = PARAMETERS[symbol.name]
-        notes = " whole" * parameter.whole + " or inf" * (symbol == record.infinite)
-        parts.append((parameter.range_text() or f"{parameter.name} real") + notes)
+        text = parameter.range_text() or f"{parameter.name} real"
+        if parameter.whole:
+            text += " whole"
+        parts.append(f"{text} or inf" if symbol == record.infinite else text)
     return ", ".join([*parts, *map(condition_text, record.conditions)]) or "any setting"
 
 

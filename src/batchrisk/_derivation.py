@@ -24,7 +24,21 @@ equation and that the steps connect; it does not check the sentences that tie th
 
 @dataclass(frozen=True, repr=False)
 class Step:
-    """One step: its `reason`, its `result`, and the machine's `verdict` with its evidence."""
+    """One step of a derivation, with the machine's verdict on it.
+
+    Attributes
+    ----------
+    reason : str
+        The sentence that ties the step to the model.
+    result : sympy.Expr
+        The value that it claims.
+
+    Examples
+    --------
+    >>> step = derive("wiener_coefficient").steps[-1]
+    >>> step.result, step.verdict
+    (snr/(snr + 1), 'proved')
+    """
 
     _step: steps.Step
 
@@ -52,7 +66,22 @@ class Step:
 
 @dataclass(frozen=True)
 class DerivationCheck(Tabulated):
-    """`ok` if every step holds or is cited, the steps connect, and they end at the formula."""
+    """What `Derivation.check` found.
+
+    Attributes
+    ----------
+    ok : bool
+        Whether every step holds or is assumed, the steps connect, and they end at the formula.
+    verdicts : tuple of str
+        Each step's verdict.
+    assumptions, problems : tuple of str
+        What the result rests on, and what keeps it from being established.
+
+    Examples
+    --------
+    >>> derive("wiener_coefficient").check().problems
+    ()
+    """
 
     ok: bool
     verdicts: tuple[str, ...]
@@ -61,10 +90,8 @@ class DerivationCheck(Tabulated):
 
     def _table(self) -> Table:
         rows = [(verdict, self.verdicts.count(verdict)) for verdict in dict.fromkeys(self.verdicts)]
-        notes = [
-            *(f"Rests on {a}." for a in self.assumptions),
-            *(f"Problem: {p}." for p in self.problems),
-        ]
+        notes = [f"Rests on {assumption}." for assumption in self.assumptions]
+        notes += [f"Problem: {problem}." for problem in self.problems]
         sound = "The derivation holds" if self.verdicts else "The result is stated, not derived"
         if numerical := self.verdicts.count("checked"):
             sound += f", with {numerical} step(s) checked numerically and not proved"
@@ -73,9 +100,21 @@ class DerivationCheck(Tabulated):
 
 @dataclass(frozen=True, repr=False)
 class Derivation:
-    """Checked steps from the model to a result. `steps` includes those of its lemmas.
+    """Checked steps from the model to a result, from `derive` or `Working.conclude`.
 
-    A definition, a cited theorem or an approximation has no steps, and `statement` says which.
+    Attributes
+    ----------
+    title : str
+    steps : tuple of Step
+        Those of its lemmas, and then its own.
+    statement : str
+        Where there are no steps: whether this is a definition, a theorem or an approximation.
+    result : sympy.Expr
+
+    Examples
+    --------
+    >>> derive("wiener_coefficient").result
+    snr/(snr + 1)
     """
 
     _argument: argument.Argument
@@ -98,14 +137,26 @@ class Derivation:
         return target.expr if target and not own else claims.plain(own[-1].claim.value)
 
     def check(self) -> DerivationCheck:
+        """Check each step and that the steps connect, as a `DerivationCheck`."""
         problems = argument.problems(self._argument)
         verdicts = tuple(step.verdict for step in self.steps)
-        return DerivationCheck(
-            not problems, verdicts, argument.assumptions(self._argument), problems
-        )
+        assumptions = argument.assumptions(self._argument)
+        return DerivationCheck(not problems, verdicts, assumptions, problems)
 
     def latex(self, *, standalone: bool = False, names: Mapping[str, str] | None = None) -> str:
-        """A fragment that needs amsmath, amssymb and graphicx, or a whole document."""
+        r"""The derivation as LaTeX.
+
+        Parameters
+        ----------
+        standalone : bool
+            A whole document, and not a fragment that needs amsmath, amssymb and graphicx.
+        names : mapping, optional
+            Your notation for our symbols, as in `{"gamma": r"\delta"}`.
+
+        Returns
+        -------
+        str
+        """
         return export([self], standalone, names)
 
     def __repr__(self) -> str:
@@ -119,8 +170,24 @@ class Derivation:
 
 
 def derive(result: str | Formula) -> Derivation:
-    """The derivation of a formula, given by name or as itself.
+    """The derivation of a formula.
 
+    Parameters
+    ----------
+    result : str or Formula
+        The formula, or its name.
+
+    Returns
+    -------
+    Derivation
+
+    Raises
+    ------
+    ValueError
+        If no formula has this name.
+
+    Examples
+    --------
     >>> derive("wiener_coefficient").check().verdicts
     ('proved', 'proved')
     """

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 _WIDTH = 88
+_STYLE = 'style="text-align:left;padding:0 0.6em"'
 
 
 @dataclass(frozen=True)
@@ -18,27 +19,25 @@ class Table:
     header: Sequence[str] = ()
     notes: Sequence[str] = ()
 
+    @property
+    def cells(self) -> list[list[str]]:
+        """The header, if there is one, and then the rows."""
+        rows = [self.header, *self.rows] if self.header else self.rows
+        return [list(map(cell, row)) for row in rows]
+
     def text(self) -> str:
-        cells = [list(self.header)] * bool(self.header) + [
-            list(map(cell, row)) for row in self.rows
-        ]
+        cells = self.cells
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         lines = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
         notes = [textwrap.fill(note, _WIDTH, break_on_hyphens=False) for note in self.notes]
         return "\n\n".join(filter(None, [self.title, "\n".join(lines), "\n".join(notes)]))
 
     def html(self) -> str:
-        def row(tag: str, values: Sequence[object]) -> str:
-            cells = (html.escape(cell(value)) for value in values)
-            return (
-                "<tr>"
-                + "".join(
-                    f'<{tag} style="text-align:left;padding:0 0.6em">{c}</{tag}>' for c in cells
-                )
-                + "</tr>"
-            )
-
-        rows = [row("th", self.header)] * bool(self.header) + [row("td", r) for r in self.rows]
+        rows = []
+        for index, row in enumerate(self.cells):
+            tag = "th" if self.header and index == 0 else "td"
+            cells = (f"<{tag} {_STYLE}>{html.escape(text)}</{tag}>" for text in row)
+            rows.append(f"<tr>{''.join(cells)}</tr>")
         notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
         return f"<p><b>{html.escape(self.title)}</b></p><table>{''.join(rows)}</table>{notes}"
 

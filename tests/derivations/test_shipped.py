@@ -9,6 +9,8 @@ from batchrisk.derivations.engine import claims
 from batchrisk.derivations.engine.argument import problems
 from batchrisk.theory.catalogue import RECORDS
 
+pytestmark = pytest.mark.xdist_group("verdicts")
+
 OPPOSITE = {"<": ">", "<=": ">", ">": "<", ">=": "<"}
 
 

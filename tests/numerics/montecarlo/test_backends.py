@@ -6,7 +6,7 @@ import time
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import batchrisk as br
 from batchrisk.numerics.montecarlo import runner
@@ -28,11 +28,14 @@ def test_samples_do_not_depend_on_the_jobs(method, trials):
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
-def test_each_worker_has_one_blas_thread(jobs):
-    before = threadpool_info()
-    for pools in Backend(jobs).run([threadpool_info] * 2):
-        assert {pool["num_threads"] for pool in pools if pool["user_api"] == "blas"} == {1}
-    assert threadpool_info() == before
+def test_each_worker_has_one_blas_thread(jobs, monkeypatch):
+    # The test run itself has one thread, which would leave nothing to limit.
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    with threadpool_limits(2):
+        before = threadpool_info()
+        for pools in Backend(jobs).run([threadpool_info] * 2):
+            assert {pool["num_threads"] for pool in pools if pool["user_api"] == "blas"} == {1}
+        assert threadpool_info() == before
 
 
 def test_a_cluster_gives_the_same_samples(client, cli):

@@ -42,12 +42,14 @@ def least_p_value(direct, size):
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("direct samples")
 @pytest.mark.parametrize("size", SIZES, ids=str)
 def test_both_methods_have_the_same_law(direct, size):
     assert least_p_value(direct, size) > LEVEL
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("direct samples")
 @pytest.mark.parametrize("which", range(6))
 def test_an_extra_degree_of_freedom_in_any_draw_is_seen(direct, which, monkeypatch):
     right, calls = reduced._chi2, iter(range(10**9))

@@ -15,8 +15,10 @@ from batchrisk.numerics.risk.finite import approximation
 from batchrisk.numerics.risk.layout import layout_of
 from batchrisk.numerics.verification import report
 from batchrisk.numerics.verification.cases import CASES, Case
+from batchrisk.numerics.verification.layer import Layer
 from batchrisk.numerics.verification.measure import Measurement, judge
 from batchrisk.numerics.verification.simulation import compare, probe_for
+from batchrisk.theory.catalogue import RECORDS
 
 # Identities that hold for any estimate. They describe no estimator, and have derivations instead.
 IDENTITIES = {"scaled_risk", "best_scaled_risk", "risk_from_forms"}
@@ -76,14 +78,23 @@ def test_verify_exits_with_1_on_a_formula_that_is_3_percent_off(layer, cli, monk
     wrong = replace(right, function=lambda *point: 1.03 * right.function(*point))
     monkeypatch.setitem(FORMULAS, "sbmn_risk", wrong)
     monkeypatch.setattr(report, "CASES", [case for case in CASES if case.formula == "sbmn_risk"])
+    topics = [topic for topic in report.TOPICS if RECORDS["sbmn_risk"] in topic.records]
+    monkeypatch.setattr(report, "TOPICS", topics)
     run = cli(f"verify --layer {layer} --jobs 1")
     assert run.status == 1
     assert re.search(r"sbmn_risk.*FAILED", run.out)
 
 
 @pytest.mark.slow
-def test_every_case_agrees_and_would_reject_an_error_of_3_percent():
-    comparisons = compare(CASES, sampling(1, jobs=-1))
+def test_every_case_agrees_and_would_reject_an_error_of_3_percent(cli, monkeypatch):
+    comparisons = []
+
+    def compare_and_keep(cases, how):
+        comparisons.extend(compare(cases, how))
+        return comparisons
+
+    monkeypatch.setattr(report.simulation, "compare", compare_and_keep)
+    assert len(passing_checks(cli, "simulation")) == len(CASES)
     assert [c.case.formula for c in comparisons if c.verdict != "agrees"] == []
     sharp = [
         c for c in comparisons
@@ -95,8 +106,32 @@ def test_every_case_agrees_and_would_reject_an_error_of_3_percent():
         assert missed == []
 
 
-@pytest.mark.slow
-def test_the_default_run_passes(cli):
-    run = cli("verify --json")
-    assert [check for check in json.loads(run.out)["checks"] if not check["ok"]] == []
+def passing_checks(cli, layer):
+    run = cli(f"verify --json --layer {layer}")
+    checks = json.loads(run.out)["checks"]
+    assert [check for check in checks if not check["ok"]] == []
     assert run.status == 0
+    return checks
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "layer",
+    # The simulation and the Moreau layer have tests of their own, which look closer.
+    [
+        pytest.param(
+            layer, marks=pytest.mark.xdist_group("verdicts") if layer == "derivations" else ()
+        )
+        for layer in report.LAYERS
+        if layer not in ("simulation", "moreau")
+    ],
+)
+def test_the_layer_passes(layer, cli):
+    assert passing_checks(cli, layer)
+
+
+def test_the_default_run_has_every_layer(cli, monkeypatch):
+    for name in report.LAYERS:
+        monkeypatch.setitem(report.LAYERS, name, lambda _: Layer("", (), [{"ok": True}], ""))
+    checks = json.loads(cli("verify --json").out)["checks"]
+    assert [check["layer"] for check in checks] == list(report.LAYERS)
