@@ -12,9 +12,16 @@ BatchSize = Fraction | float
 
 def exact_size(b: BatchSize, n: int) -> Fraction:
     """`b` as the decimal that it prints as: in floats, 33/1.1 falls below 30."""
-    if b >= n:
-        return Fraction(n)
-    return b if isinstance(b, Fraction) else Fraction(repr(float(b)))
+    return Fraction(n) if b >= n else _as_printed(b)
+
+
+def share_of(count: int, share: Fraction | float) -> int:
+    """The nearest whole number to an exact decimal share, with halves up, and at least 1."""
+    return max(1, math.floor(count * _as_printed(share) + Fraction(1, 2)))
+
+
+def _as_printed(number: Fraction | float) -> Fraction:
+    return number if isinstance(number, Fraction) else Fraction(repr(float(number)))
 
 
 def batch_count(n: int, b: BatchSize) -> int:

@@ -1,38 +1,48 @@
-"""Every estimator as one pipeline: keep rows, summarise, solve, scale."""
+"""The reader that fits a tree to data. Every argument in the tree is a number by now."""
 
-from dataclasses import dataclass
+import math
 
-from batchrisk.numerics.estimators.batches import BatchSize, batch_edges
+from batchrisk.numerics.estimators.batches import batch_edges, share_of
 from batchrisk.numerics.estimators.least_squares import EPS, least_squares
+from batchrisk.numerics.estimators.stages import (
+    BatchAverage,
+    Batches,
+    Estimator,
+    MinNorm,
+    Ridge,
+    Subsample,
+    number,
+)
 from batchrisk.numerics.estimators.summaries import WEIGHT_RULES, own_solutions, summarise
 from batchrisk.numerics.formulas.compiled import Floats
 
 
-@dataclass(frozen=True)
-class Fit:
-    """An estimator with every setting as a number. The defaults give min-norm.
+def fit(tree: Estimator, X: Floats, y: Floats, eps: float = EPS) -> Floats:
+    """The coefficients. `eps` is the precision in which X was recorded."""
+    X, y = solved_rows(tree, X, y, eps)
+    match tree.core:
+        case MinNorm(penalty=penalty) | Ridge(penalty):
+            coefficients = least_squares(X, y, float(penalty), eps)
+        case BatchAverage(b):
+            coefficients = own_solutions(X, y, batch_edges(len(y), number(b)), eps).mean(axis=0)
+        case other:
+            raise NotImplementedError(f"{other} has no fit")
+    return total_scale(tree) * coefficients
 
-    `levels` has one batch size for each round of summaries. With `averaged`, its one size gives
-    the batches whose own solutions are averaged instead.
-    """
 
-    levels: tuple[BatchSize, ...] = ()
-    weights: str = "min-norm"
-    averaged: bool = False
-    rows: int | None = None
-    penalty: float = 0.0
-    scale: float = 1.0
+def solved_rows(tree: Estimator, X: Floats, y: Floats, eps: float = EPS) -> tuple[Floats, Floats]:
+    """The rows and targets that reach the tree's core."""
+    for stage in tree.rows:
+        match stage:
+            case Batches(b, weights):
+                X, y = summarise(X, y, number(b), eps, WEIGHT_RULES[weights])
+            case Subsample(share):
+                kept = share_of(len(y), number(share))
+                X, y = X[:kept], y[:kept]
+            case other:
+                raise NotImplementedError(f"{other} has no fit")
+    return X, y
 
-    def __call__(self, X: Floats, y: Floats, eps: float = EPS) -> Floats:
-        if self.averaged:
-            return self.scale * own_solutions(X, y, batch_edges(len(y), self.levels[0]), eps).mean(
-                0
-            )
-        return self.scale * least_squares(*self.design(X, y, eps), self.penalty, eps)
 
-    def design(self, X: Floats, y: Floats, eps: float = EPS) -> tuple[Floats, Floats]:
-        """The rows and labels on which the last step is solved."""
-        X, y = X[: self.rows], y[: self.rows]
-        for b in self.levels:
-            X, y = summarise(X, y, b, eps, WEIGHT_RULES[self.weights])
-        return X, y
+def total_scale(tree: Estimator) -> float:
+    return math.prod(float(scale.c) for scale in tree.scales)

@@ -1,13 +1,14 @@
 """Direct Monte Carlo: draw X and y, and run the real estimator."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from batchrisk.numerics.estimators.fit import Fit
+from batchrisk.numerics.estimators.fit import fit, solved_rows, total_scale
 from batchrisk.numerics.estimators.least_squares import least_squares
+from batchrisk.numerics.estimators.stages import Estimator, pipeline
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.montecarlo.experiment import Design, Experiment
 from batchrisk.numerics.montecarlo.features import FEATURE_LAWS
@@ -54,9 +55,10 @@ def direct_block(experiments: Sequence[Experiment], seed: int, trials: range) ->
 
 def _unscaled(experiment: Experiment) -> tuple[Experiment, float]:
     """Estimators that differ only in scale share one solution."""
-    if not isinstance(experiment.fit, Fit):
+    tree = experiment.fit
+    if not isinstance(tree, Estimator):
         return experiment, 1.0
-    return replace(experiment, fit=replace(experiment.fit, scale=1.0)), experiment.fit.scale
+    return replace(experiment, fit=pipeline(*tree.rows, tree.core)), total_scale(tree)
 
 
 def _solve(
@@ -66,9 +68,11 @@ def _solve(
     share = experiment.observed_share
     y = math.sqrt(share) * signal + math.sqrt(1 - share) * unobserved
     y += math.sqrt(experiment.nu) * noise
-    fit: Callable[[Floats, Floats], Floats] = experiment.fit
-    if not (experiment.parts and isinstance(fit, Fit)):
-        return fit(X, y), 0.0
-    rows, _ = fit.design(X, y)
+    tree = experiment.fit
+    if not isinstance(tree, Estimator):
+        return tree(X, y), 0.0
+    if not experiment.parts:
+        return fit(tree, X, y), 0.0
+    rows, targets = solved_rows(tree, X, y)
     outside = beta - least_squares(rows, rows @ beta)
-    return fit(X, y), float(outside @ outside)
+    return least_squares(rows, targets), float(outside @ outside)

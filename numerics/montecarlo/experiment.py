@@ -1,10 +1,10 @@
 """What is simulated: how data is drawn, and the estimator that meets it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
-from batchrisk.numerics.estimators.batches import size_counts
-from batchrisk.numerics.estimators.fit import Fit
+from batchrisk.numerics.estimators.solves import unpenalised_solves
+from batchrisk.numerics.estimators.stages import Estimator
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.montecarlo.covariance import Covariance
 
@@ -32,7 +32,7 @@ class Design:
 
 @dataclass(frozen=True)
 class Experiment:
-    """A unit signal, noise of variance `nu`, and an estimator.
+    """A unit signal, noise of variance `nu`, and a tree in numbers or a user's function.
 
     With `parts`, the bias is measured too: the signal's energy outside the span of the rows
     that the estimator solves on.
@@ -40,30 +40,21 @@ class Experiment:
 
     design: Design
     nu: float
-    fit: Callable[[Floats, Floats], Floats]
+    fit: Estimator | Callable[[Floats, Floats], Floats]
     observed_share: float = 1.0
     parts: bool = False
 
 
 def tail_warning(experiment: Experiment) -> str | None:
     """Why a sample mean and its error bar would mislead here, if they would."""
-    fit, p = experiment.fit, experiment.design.rank
+    design = experiment.design
     noiseless = experiment.nu == 0 and experiment.observed_share == 1
-    if not isinstance(fit, Fit) or noiseless or fit.penalty > 0 or fit.scale == 0:
+    if not isinstance(experiment.fit, Estimator) or noiseless:
         return None
-    rows = experiment.design.n if fit.rows is None else fit.rows
-    if rows == 0:
+    solves = unpenalised_solves(experiment.fit, design.n, design.rank)
+    if not solves:
         return None
-    suspects: list[tuple[str, int]] = []
-    for b in fit.levels:
-        counts = size_counts(rows, b)
-        suspects += [("a batch's size", size) for size in counts if size > 1 or fit.averaged]
-        rows = sum(counts.values())
-    if not fit.averaged:
-        # Least squares on more summaries than features is not thrown by a few wild ones.
-        suspects = suspects if rows <= p + 1 else []
-        suspects.append((f"the number of {'summaries' if fit.levels else 'rows'}", rows))
-    what, size = min(suspects, key=lambda suspect: abs(suspect[1] - p))
+    what, size, p = astuple(min(solves, key=lambda solve: abs(solve.rows - solve.columns)))
     if abs(size - p) <= 1:
         return (
             f"the mean risk is infinite, because {what} ({size}) is within 1 of p = {p}: "

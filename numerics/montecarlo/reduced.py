@@ -11,8 +11,16 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from batchrisk.numerics.estimators.batches import batch_edges, size_counts
-from batchrisk.numerics.estimators.fit import Fit
+from batchrisk.numerics.estimators.batches import BatchSize, batch_edges, size_counts
+from batchrisk.numerics.estimators.fit import total_scale
+from batchrisk.numerics.estimators.stages import (
+    Batches,
+    Estimator,
+    MinNorm,
+    Ridge,
+    Subsample,
+    number,
+)
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.montecarlo.direct import generator
 from batchrisk.numerics.montecarlo.experiment import Design, Experiment
@@ -24,21 +32,32 @@ _DRAWS_AT_ONCE = 1 << 14
 Counts = NDArray[np.intp]
 
 
-def require_reducible(experiment: Experiment) -> Fit:
-    fit, n, p = experiment.fit, experiment.design.n, experiment.design.p
+def require_reducible(experiment: Experiment) -> tuple[BatchSize, float]:
+    """The batch size and the scale, if the sampler covers the experiment."""
+    tree, n, p = experiment.fit, experiment.design.n, experiment.design.p
     if experiment.design != Design(n, p):
         raise ValueError("method='reduced' needs isotropic Gaussian features; use method='direct'")
-    if not isinstance(fit, Fit) or fit != Fit(fit.levels[:1], scale=fit.scale):
+    if not isinstance(tree, Estimator) or (b := _batch_size(tree)) is None:
         raise ValueError(
             "method='reduced' covers min-norm and one level of the BMN family; use method='direct'"
         )
-    counts = size_counts(n, fit.levels[0] if fit.levels else 1)
+    counts = size_counts(n, b)
     if max(*counts, sum(counts.values())) >= p:
         raise ValueError(
             f"method='reduced' needs the number of batches ({sum(counts.values())}) and their "
             f"sizes (up to {max(counts)}) below p = {p}; use method='direct'"
         )
-    return fit
+    return b, total_scale(tree)
+
+
+def _batch_size(tree: Estimator) -> BatchSize | None:
+    rows = [stage for stage in tree.rows if stage not in (Batches(1), Subsample(1))]
+    match (*rows, tree.core):
+        case (MinNorm() | Ridge(0),):
+            return 1
+        case (Batches(b, "min-norm"), MinNorm() | Ridge(0)):
+            return number(b)
+    return None
 
 
 def reduced_block(experiments: Sequence[Experiment], seed: int, trials: range) -> Floats:
@@ -48,23 +67,23 @@ def reduced_block(experiments: Sequence[Experiment], seed: int, trials: range) -
 
 def bias_path_block(experiment: Experiment, seed: int, trials: range) -> Floats:
     """Sums over trials of the bias, and of its square, after each batch."""
-    fit = require_reducible(experiment)
-    sizes = np.diff(batch_edges(experiment.design.n, fit.levels[0] if fit.levels else 1))
+    b, _ = require_reducible(experiment)
+    sizes = np.diff(batch_edges(experiment.design.n, b))
     biases = (1 / (1 + a) for a, _, _ in _forms(experiment, sizes, seed, trials))
     return np.array([(bias.sum(), bias @ bias) for bias in biases]).T
 
 
 def _risk_and_bias(experiment: Experiment, seed: int, trials: range) -> Floats:
-    fit, n = require_reducible(experiment), experiment.design.n
+    (b, scale), n = require_reducible(experiment), experiment.design.n
     # Min-norm is also one batch of all rows, with the same risk but not the same bias.
     plain = 1 if experiment.parts else n
     # The order of the batches does not change the law.
-    counts = size_counts(n, fit.levels[0] if fit.levels else plain)
+    counts = size_counts(n, b if b > 1 else plain)
     sizes = np.repeat([*counts], [*counts.values()])
     a, c, d = deque(_forms(experiment, sizes, seed, trials), maxlen=1).pop()
     overlap = c / (1 + a)
     squared_norm = d - c * overlap
-    risk = 1 - 2 * fit.scale * overlap + fit.scale**2 * squared_norm
+    risk = 1 - 2 * scale * overlap + scale**2 * squared_norm
     share = experiment.observed_share
     return np.stack([share * risk + (1 - share), 1 / (1 + a)])
 

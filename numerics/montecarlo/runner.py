@@ -85,10 +85,8 @@ def require_feasible(experiments: Sequence[Experiment], trials: int, how: Sampli
     for experiment in experiments:
         n, p = experiment.design.n, experiment.design.p
         if how.method == "reduced":
-            fit = reduced.require_reducible(experiment)
-            needed = _BYTES_PER_BATCH * int(
-                n / fit.levels[0] if fit.levels else n * experiment.parts
-            )
+            b, _ = reduced.require_reducible(experiment)
+            needed = _BYTES_PER_BATCH * int(n / b if b > 1 or experiment.parts else 0)
             remedy = "lower n or raise b"
         else:
             needed, remedy = 8 * n * p * _COPIES_OF_X, "lower the size, or try method='reduced'"

@@ -1,13 +1,14 @@
 """Users' X and y as checked arrays."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from batchrisk.numerics.estimators.fit import Fit
+from batchrisk.numerics.estimators.fit import fit
 from batchrisk.numerics.estimators.least_squares import EPS
+from batchrisk.numerics.estimators.stages import Estimator, Ridge, Stage, transformed
 from batchrisk.numerics.estimators.summaries import summarise_batches
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.inputs.checks import as_floats
@@ -52,14 +53,20 @@ def recorded_precision(X: ArrayLike) -> float:
     return max(EPS, float(np.finfo(dtype).eps)) if dtype.kind == "f" else EPS
 
 
-def fit_data(fit: Fit, data: Data) -> Floats:
+def fit_data(tree: Estimator, data: Data) -> Floats:
     """The coefficients, with data of extreme size scaled exactly by powers of two on the way."""
     x_shift, y_shift = _shift(data.largest), _shift(float(np.abs(data.y).max()))
     if not (x_shift or y_shift):
-        return fit(data.X, data.y, data.eps)
+        return fit(tree, data.X, data.y, data.eps)
+
+    def rescaled(stage: Stage) -> Stage:
+        if not isinstance(stage, Ridge):
+            return stage
+        return Ridge(float(np.ldexp(float(stage.penalty), -2 * x_shift)))
+
     with np.errstate(over="ignore"):
-        fit = replace(fit, penalty=float(np.ldexp(fit.penalty, -2 * x_shift)))
-        unit = fit(np.ldexp(data.X, -x_shift), np.ldexp(data.y, -y_shift), data.eps)
+        X, y = np.ldexp(data.X, -x_shift), np.ldexp(data.y, -y_shift)
+        unit = fit(transformed(tree, rescaled), X, y, data.eps)
         return np.ldexp(unit, y_shift - x_shift)
 
 

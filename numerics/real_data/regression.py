@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from batchrisk.numerics.estimators.batches import batch_edges
-from batchrisk.numerics.estimators.fit import Fit
+from batchrisk.numerics.estimators.stages import Ridge, Scale, pipeline
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.real_data.centring import BLOCK_ENTRIES, Centre, centre_of, contrasts
 from batchrisk.numerics.real_data.data import Data, data_of, fit_data, summarise_data
@@ -43,7 +43,7 @@ class Regression:
             rows, penalty = contrasts(data), penalty * n / (n - 1)
         else:
             rows = centre.removed_from(data.X, data.y, data.eps) if centre else data
-        coefficients = fit_data(Fit(penalty=penalty, scale=self.scale), rows)
+        coefficients = fit_data(pipeline(Ridge(penalty), Scale(self.scale)), rows)
         return Line(coefficients, centre.intercept(coefficients) if centre else 0.0)
 
     def _summaries(self, data: Data, edges: NDArray[np.intp], centre: Centre | None) -> Data:

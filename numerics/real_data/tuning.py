@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from batchrisk.numerics.estimators.batches import batch_count
+from batchrisk.numerics.estimators.stages import BEST, Batches, Estimator, Ridge, Scale, pipeline
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.formulas.points import Points, each, value_of, with_values
 from batchrisk.numerics.inputs.checks import one_number, require_flags, whole_number
@@ -31,7 +32,7 @@ from batchrisk.numerics.search.finite import Curve, risks_at
 
 CANDIDATES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 
-_ESTIMATORS = {"none": "bmn", "wiener": "sbmn", "tuned": "tuned-bmn"}
+_SCALES = {"none": Scale(1), "wiener": Scale("xi"), "tuned": Scale(BEST)}
 # The optimum is flat, and a smaller b leans less on isotropy.
 _NEAR_ENOUGH = 1.005
 _MOST_SIZES = 2000
@@ -61,7 +62,7 @@ def checked_request(
         raise ValueError(f"batch_size must be 'auto' or a number >= 1, not {b!r:.80}")
     return Request(
         None if isinstance(b, str) else one_number("batch_size", b, like="b", infinite=True),
-        match_name("shrinkage", shrinkage or "none", _ESTIMATORS)
+        match_name("shrinkage", shrinkage or "none", _SCALES)
         if shrinkage is None or isinstance(shrinkage, str)
         else one_number("shrinkage", shrinkage, like="scale"),
         one_number("penalty", penalty),
@@ -153,8 +154,7 @@ def _expected_curve(request: Request, points: Points, found: Decomposition) -> t
     """An average, since an estimate of "no noise" must not lead to the interpolation point."""
     if isinstance(request.shrinkage, str) and not request.penalty:
         sizes = np.arange(1.0, min(found.n // 2, _MOST_SIZES) + 1)
-        estimator = _ESTIMATORS[request.shrinkage]
-        risks = np.mean([risks_at(estimator, point, sizes) for point in each(points)], axis=0)
+        risks = np.mean([risks_at(_tree(request), point, sizes) for point in each(points)], axis=0)
         return Curve(found.n, sizes, risks), "the finite-size formula (approximate for b > 1)"
     # Only the limit covers a penalty or a fixed factor, and it needs small batches.
     sizes = np.arange(1.0, max(2, int(min(MAX_CROWDING * found.p, math.sqrt(found.n)))) + 1)
@@ -166,9 +166,13 @@ def _limit(request: Request, points: Points, found: Decomposition, b: float) -> 
     # The penalty counts in units of the features' variance.
     penalty = request.penalty and request.penalty / found.variance
     points, spectrum = with_values(points, b=b, penalty=penalty), flat_spectrum(found.p)
-    if isinstance(request.shrinkage, str):
-        return correlated_risk(_ESTIMATORS[request.shrinkage], points, spectrum)
-    return correlated_risk("bmn", with_values(points, scale=request.shrinkage), spectrum)
+    return correlated_risk(_tree(request), points, spectrum)
+
+
+def _tree(request: Request) -> Estimator:
+    shrinkage = request.shrinkage
+    scale = _SCALES[shrinkage] if isinstance(shrinkage, str) else Scale(shrinkage)
+    return pipeline(Batches("b"), Ridge("penalty"), scale)
 
 
 def _by_cross_validation(request: Request, given: Tuning, data: Data) -> Tuning:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from batchrisk.numerics.estimators.stages import BEST, Estimator, MinNorm, Ridge, Scale
+from batchrisk.numerics.estimators.values import argument_values
 from batchrisk.numerics.formulas.compiled import Floats, Mask, matches
 from batchrisk.numerics.formulas.points import (
     Points,
@@ -13,12 +15,9 @@ from batchrisk.numerics.formulas.points import (
     select,
     with_values,
 )
-from batchrisk.numerics.inputs.options import BMN_FAMILY
-from batchrisk.numerics.risk.limit import Risks, limit_risk, scale_of
+from batchrisk.numerics.risk.limit import INTERPOLATION, TUNED_INTERPOLATION, Risks, scale_of
 from batchrisk.numerics.risk.spectrum import Spectrum
-from batchrisk.numerics.search.brackets import first_true
-
-COVERED = ("min-norm", *BMN_FAMILY, "ridge")
+from batchrisk.numerics.search.brackets import first_true, least_on_grid
 
 _FORMULAS = ("ordinary_correlated_risk", "correlated_risk")
 # The risk divides by 1 - f, so below this it would keep fewer than six digits.
@@ -26,26 +25,26 @@ _LEAST_SLACK = 1e-9
 _ENTRIES_AT_ONCE = 1 << 18
 # The best penalty is sought this many powers of ten beyond the spectrum on either side.
 _SEARCH_DECADES = 14
-_FIRST_GRID, _FINER_GRID, _REFINEMENTS = 400, 21, 6
+_FIRST_GRID, _REFINEMENTS = 400, 5
 
 
-def correlated_risk(estimator: str, points: Points, spectrum: Spectrum) -> Risks:
-    """`points` holds n, b and the noise level, and may hold a penalty and a scale.
+def correlated_risk(tree: Estimator, points: Points, spectrum: Spectrum) -> Risks:
+    """Ridge or min-norm on the paper's summaries, at any scale.
 
-    The scale and the penalty that were used come back as `chosen`.
+    `points` holds n, b, the noise level and the tree's other parameters. The scale and the penalty
+    that were used come back as `chosen`.
     """
-    if estimator not in COVERED:
-        raise ValueError(
-            f"with a spectrum, the theory covers {', '.join(COVERED)}; not {estimator}"
-        )
     if (beyond := points["b"] > points["n"]).any():
         raise ValueError(
             f"b = {points['b'][beyond][0]:g} is out of range: with a spectrum, "
             f"it must be at most n = {points['n'][beyond][0]:.0f}"
         )
-    if "penalty" not in points:
-        best = [_best_penalty(at, spectrum) for at in each(points)] if estimator == "ridge" else 0
-        points = with_values(points, penalty=np.array(best, dtype=np.float64))
+    assert isinstance(tree.core, MinNorm | Ridge)
+    if tree.core.penalty == BEST:
+        penalty = np.array([_best_penalty(at, spectrum) for at in each(points)], dtype=np.float64)
+    else:
+        penalty = argument_values(tree.core.penalty, points)
+    points, tuned = points | {"penalty": penalty}, Scale(BEST) in tree.scales
 
     values, scales = np.empty((2, count(points)))
     formulas = np.empty(count(points), dtype=object)
@@ -53,16 +52,15 @@ def correlated_risk(estimator: str, points: Points, spectrum: Spectrum) -> Risks
     square = (points["penalty"] == 0) & matches(points["n"], spectrum.rank * points["b"])
     if square.any():
         some = select(points | {"gamma": 1 / points["b"]}, square)
-        limit = limit_risk(estimator, some)
-        values[square], formulas[square] = limit.values, limit.formulas
-        scales[square] = some.get("scale", scale_of(estimator, some))
+        regimes = TUNED_INTERPOLATION if tuned else INTERPOLATION
+        values[square], formulas[square] = by_regime(regimes, some)
+        scales[square] = scale_of(tree, some)
     if not square.all():
         some = select(points, ~square)
         some |= _sums(some, spectrum, _effective_penalty(some, spectrum))
         _require_slack(some)
-        if estimator == "tuned-bmn":
-            some["scale"] = evaluate("correlated_best_scale", some)
-        scales[~square] = some.setdefault("scale", scale_of(estimator, some))
+        some["scale"] = evaluate("correlated_best_scale", some) if tuned else scale_of(tree, some)
+        scales[~square] = some["scale"]
         values[~square], formulas[~square] = by_regime(_FORMULAS, some)
     return Risks(values, formulas.astype(str), {"scale": scales, "penalty": points["penalty"]})
 
@@ -122,17 +120,19 @@ def _best_penalty(point: Points, spectrum: Spectrum) -> float:
     least = _effective_penalty(with_values(point, penalty=0), spectrum)[0]
     margin = 10.0**_SEARCH_DECADES
     ends = spectrum.eigenvalues[0] / margin, spectrum.trace * margin
-    excess = np.append(0, np.geomspace(*ends, _FIRST_GRID))
-    for _ in range(_REFINEMENTS):
-        tried = {name: np.repeat(value, len(excess)) for name, value in point.items()}
-        tried = with_values(tried | _sums(tried, spectrum, least + excess), scale=1)
-        usable = tried["freedom_ratio"] < 1 - 2 * _LEAST_SLACK
-        risks = np.full(len(excess), np.inf)
-        risks[usable] = evaluate("correlated_risk", select(tried, usable))
-        best = int(np.argmin(risks))
-        if excess[best] == 0:
-            return 0.0
-        penalty = max(0.0, float(evaluate("correlated_penalty", tried)[best]))
-        neighbours = excess[max(best - 1, 0) : best + 2]
-        excess = np.linspace(neighbours[0], neighbours[-1], _FINER_GRID)
-    return penalty
+
+    def tried(excess: Floats) -> Points:
+        repeated = {name: np.repeat(value, excess.size) for name, value in point.items()}
+        return with_values(repeated | _sums(repeated, spectrum, least + excess.ravel()), scale=1)
+
+    def risks(excess: Floats) -> Floats:
+        points, values = tried(excess), np.full(excess.size, np.inf)
+        usable = points["freedom_ratio"] < 1 - 2 * _LEAST_SLACK
+        values[usable] = evaluate("correlated_risk", select(points, usable))
+        return values.reshape(excess.shape)
+
+    grid = np.append(0, np.geomspace(*ends, _FIRST_GRID))
+    if np.argmin(risks(grid)) == 0:
+        return 0.0
+    excess = least_on_grid(risks, grid[None], _REFINEMENTS)
+    return max(0.0, evaluate("correlated_penalty", tried(excess)).item())

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from batchrisk.numerics.estimators.stages import BatchAverage, Estimator, NoFormula
 from batchrisk.numerics.formulas.compiled import Floats, Mask
 from batchrisk.numerics.formulas.points import (
     Points,
@@ -34,24 +35,14 @@ _MIN_NORM = (
 _TO_SIMULATE = "use simulate at this size, or give gamma alone for the limit"
 
 
-def finite_risk(estimator: str, points: Points) -> Risks:
-    """`points` holds n, p and their ratio gamma."""
-    if estimator == "subsampled":
-        return _subsampled(points)
-    if estimator == "averaging" and "b" not in points:
-        chosen = {} if "workers" in points else {"workers": best_worker_count(points)}
-        workers = (points | chosen)["workers"]
-        require_rows_for(workers, points["n"])
-        risks = layout_risk(estimator, points, even_layout(points["n"], workers))
-        return Risks(risks.values, risks.formulas, chosen)
-    if estimator == "ridge" and not ("penalty" in points and np.all(points["penalty"] == 0)):
-        raise ValueError(f"ridge has no finite-size formula; {_TO_SIMULATE}")
+def batch_risk(tree: Estimator, points: Points) -> Risks:
+    """The risk with batches of size b. `points` holds n, p and their ratio gamma."""
     layout = layout_of(points["n"], points["b"])
-    risks = layout_risk(estimator, points, layout)
+    risks = layout_risk(tree, points, layout)
     if (uncovered := np.isnan(risks.values)).any():
         at = int(np.argmax(uncovered))
         where = describe({name: points[name][at] for name in ("n", "p", "b")})
-        raise ValueError(
+        raise NoFormula(
             f"no finite-size formula covers {where}: the number of batches "
             f"({layout.batches[at]:.0f}) and their size ({layout.largest[at]:.0f}) must both be "
             f"well below p for an error within 2%; {_TO_SIMULATE}"
@@ -59,11 +50,32 @@ def finite_risk(estimator: str, points: Points) -> Risks:
     return risks
 
 
-def layout_risk(estimator: str, points: Points, layout: Layout) -> Risks:
+def ridge_risk(tree: Estimator, points: Points) -> Risks:
+    if "penalty" not in points or points["penalty"].any():
+        raise NoFormula(f"ridge has no finite-size formula; {_TO_SIMULATE}")
+    return batch_risk(tree, points)
+
+
+def workers_risk(_tree: Estimator, points: Points) -> Risks:
+    workers = worker_count(points)
+    risks = _averaging(points, even_layout(points["n"], workers))
+    return risks if "workers" in points else replace(risks, chosen={"workers": workers})
+
+
+def subsample_risk(_tree: Estimator, points: Points) -> Risks:
+    return _on_rows(points, layout_of(points["n"], points["b"]).batches)
+
+
+def best_subsample_risk(_tree: Estimator, points: Points) -> Risks:
+    rows = best_row_count(points)
+    return replace(_on_rows(points, rows), chosen={"kept_share": rows / points["n"]})
+
+
+def layout_risk(tree: Estimator, points: Points, layout: Layout) -> Risks:
     """The risk of averaging, or of BMN at the estimator's scale; NaN where no formula applies."""
-    if estimator == "averaging":
+    if isinstance(tree.core, BatchAverage):
         return _averaging(points, layout)
-    points = points | {"scale": scale_of(estimator, points), "batches": layout.batches}
+    points = points | {"scale": scale_of(tree, points), "batches": layout.batches}
     p, m, largest = points["p"], layout.batches, layout.largest
     noisy = points["one_minus_xi"] > 0
     near_p = ((np.abs(layout.sizes - p) <= 1) & (layout.counts > 0) & (layout.sizes > 1)).any(
@@ -73,7 +85,7 @@ def layout_risk(estimator: str, points: Points, layout: Layout) -> Risks:
 
     cases: list[tuple[Mask, str]] = [
         (points["scale"] == 0, "zero_risk"),
-        (plain & (points["scale"] == 1), "min-norm"),
+        (plain & (points["scale"] == 1), "min_norm_finite_risk"),
         (plain, "pooled_risk"),
         (noisy & ((np.abs(m - p) <= 1) | (near_p & (m <= p + 1))), "bmn_finite_interpolation_risk"),
         (~noisy & (np.maximum(m, largest) >= p), "bmn_finite_noiseless_risk"),
@@ -84,7 +96,7 @@ def layout_risk(estimator: str, points: Points, layout: Layout) -> Risks:
         here = applies & np.isnan(values)
         some = select(points, here)
         formulas[here] = case
-        if case == "min-norm":
+        if case == "min_norm_finite_risk":
             values[here], formulas[here] = by_regime(_MIN_NORM, some)
         elif case == "pooled_risk":
             values[here] = _pooled(some, even_layout(some["n"], np.ones(count(some))))
@@ -111,7 +123,16 @@ def best_row_count(points: Points) -> Floats:
     return best_of(lambda rows: _on_rows(points, rows).values, *candidates)
 
 
-def best_worker_count(points: Points) -> Floats:
+def worker_count(points: Points) -> Floats:
+    """The number of workers that was given, or else the best one."""
+    if "workers" in points:
+        workers, n = points["workers"], points["n"]
+        if (idle := workers > n).any():
+            raise ValueError(
+                f"workers = {workers[idle][0]:.0f} is out of range: "
+                f"it must be at most n = {n[idle][0]:.0f}"
+            )
+        return workers
     best = np.empty(count(points))
     for index, point in enumerate(each(points)):
         workers = np.arange(1.0, searchable(point["n"][0]) + 1)
@@ -141,21 +162,6 @@ def searchable(n: float) -> int:
             f"{MAX_SEARCHED_ROWS}; give gamma alone for the limit"
         )
     return int(n)
-
-
-def require_rows_for(workers: Floats, n: Floats) -> None:
-    if (idle := workers > n).any():
-        raise ValueError(
-            f"workers = {workers[idle][0]:.0f} is out of range: "
-            f"it must be at most n = {n[idle][0]:.0f}"
-        )
-
-
-def _subsampled(points: Points) -> Risks:
-    if "b" in points:
-        return _on_rows(points, layout_of(points["n"], points["b"]).batches)
-    rows = best_row_count(points)
-    return replace(_on_rows(points, rows), chosen={"kept_share": rows / points["n"]})
 
 
 def _on_rows(points: Points, rows: Floats) -> Risks:

@@ -1,10 +1,13 @@
-"""The limiting risk of each estimator: which formula applies where."""
+"""The named estimators' own formulas in the limit: which one applies where."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
+from batchrisk.numerics.estimators.stages import BEST, Estimator, Scale
+from batchrisk.numerics.estimators.values import argument_values
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.formulas.points import (
     Points,
@@ -16,33 +19,10 @@ from batchrisk.numerics.formulas.points import (
     select,
     with_values,
 )
-from batchrisk.numerics.inputs.names import match_name
 from batchrisk.numerics.search.brackets import best_of, whole_argmin
 
-_INTERPOLATION = ("interpolation_risk", "noiseless_interpolation_risk")
-_BMN = ("bmn_risk", "bmn_risk_below", *_INTERPOLATION)
-
-# The first formula whose conditions hold is the one that applies.
-REGIMES = {
-    "min-norm": ("min_norm_risk", "min_norm_risk_below", *_INTERPOLATION),
-    "bmn": _BMN,
-    "sbmn": ("sbmn_risk", "sbmn_risk_below", *_INTERPOLATION),
-    "tuned-bmn": (
-        "tuned_bmn_risk",
-        "tuned_bmn_risk_below",
-        "tuned_bmn_interpolation_risk",
-        "noiseless_interpolation_risk",
-    ),
-    "ridge": ("ordinary_ridge_risk", "ridge_risk", *_BMN),
-    "subsampled": ("subsampled_risk", "subsampled_risk_below", *_INTERPOLATION),
-    "averaging": (
-        "averaging_risk",
-        "averaging_risk_below",
-        "averaging_interpolation_risk",
-        "averaging_noiseless_interpolation_risk",
-    ),
-}
-_TUNED_RIDGE = ("ordinary_tuned_ridge_risk", "tuned_ridge_risk", *_BMN)
+INTERPOLATION = ("interpolation_risk", "noiseless_interpolation_risk")
+TUNED_INTERPOLATION = ("tuned_bmn_interpolation_risk", "noiseless_interpolation_risk")
 
 # Risk formula -> (bias, excess noise).
 _PARTS = {
@@ -69,26 +49,27 @@ class Risks:
     chosen: Points = field(default_factory=dict)
 
 
-def bound_formula(estimator: str, bound: object) -> str:
-    side = match_name("bound", bound, ("upper", "lower"))
-    if estimator not in ("bmn", "sbmn"):
-        raise ValueError(f"the paper has bounds for bmn and sbmn only, not for {estimator}")
-    return f"{estimator}_{side}_bound"
+@dataclass(frozen=True)
+class Regimes:
+    """A risk by the first of these formulas that holds, at the options that theory has `chosen`."""
+
+    formulas: tuple[str, ...]
+    chosen: Mapping[str, Callable[[Points], Floats]] = field(default_factory=dict)
+
+    def __call__(self, points: Points) -> Risks:
+        chosen = {name: best(points) for name, best in self.chosen.items()}
+        return Risks(*by_regime(self.formulas, points | chosen), chosen)
 
 
-def limit_risk(estimator: str, points: Points, bound: object = None) -> Risks:
-    if bound is not None:
-        return Risks(*by_regime([bound_formula(estimator, bound)], points))
-    if estimator == "ridge" and "penalty" not in points:
-        return Risks(*by_regime(_TUNED_RIDGE, points), {"penalty": best_penalty(points)})
-    if estimator == "subsampled" and "b" not in points:
-        return _best_subsample(points)
-    if estimator == "averaging" and "b" in points:
-        return _fixed_batch_averaging(points)
-    if estimator == "averaging" and "workers" not in points:
-        chosen = {"workers": _best_workers(points)}
-        return Risks(*by_regime(REGIMES[estimator], points | chosen), chosen)
-    return Risks(*by_regime(REGIMES[estimator], points))
+MIN_NORM = Regimes(("min_norm_risk", "min_norm_risk_below", *INTERPOLATION))
+AVERAGING = Regimes(
+    (
+        "averaging_risk",
+        "averaging_risk_below",
+        "averaging_interpolation_risk",
+        "averaging_noiseless_interpolation_risk",
+    )
+)
 
 
 def limit_parts(risks: Risks, points: Points) -> tuple[Floats, Floats]:
@@ -108,12 +89,13 @@ def best_penalty(points: Points) -> Floats:
     return penalty
 
 
-def scale_of(estimator: str, points: Points) -> Floats:
-    """The factor that the estimator applies to BMN."""
-    if estimator == "sbmn":
-        return points["xi"]
-    if estimator != "tuned-bmn":
-        return np.ones(count(points))
+def scale_of(tree: Estimator, points: Points) -> Floats:
+    """The factor that a tree applies to BMN."""
+    match tree.scales:
+        case ():
+            return np.ones(count(points))
+        case (Scale(c),) if c != BEST:
+            return argument_values(c, points)
     # At the interpolation point the estimate is either exact or infinitely noisy.
     scale = np.where(points["one_minus_xi"] > 0, 0.0, 1.0)
     for formula in ("tuned_bmn_scale", "tuned_bmn_scale_below"):
@@ -139,9 +121,9 @@ def with_unobserved(risks: Floats, points: Points) -> Floats:
     return evaluate("misspecified_risk", points | {"base_risk": risks})
 
 
-def _best_subsample(points: Points) -> Risks:
+def best_subsample(points: Points) -> Risks:
     options = [
-        by_regime(REGIMES["min-norm"], with_values(points, b=1)),
+        by_regime(MIN_NORM.formulas, with_values(points, b=1)),
         by_regime(("subsampled_best_risk", "zero_risk"), points),
     ]
     keep_all = options[0][0] <= options[1][0]
@@ -152,17 +134,17 @@ def _best_subsample(points: Points) -> Risks:
     return Risks(values, formulas, {"kept_share": share})
 
 
-def _fixed_batch_averaging(points: Points) -> Risks:
+def fixed_batch_averaging(points: Points) -> Risks:
     if np.isinf(points["b"]).any():
         raise ValueError("b = inf does not say how many workers average; give workers instead")
     return Risks(*by_regime(["averaging_fixed_batch_risk"], points))
 
 
-def _best_workers(points: Points) -> Floats:
+def best_workers(points: Points) -> Floats:
     """With more rows than features each, one worker is best. Beyond two, there is one dip."""
 
     def risk_with(workers: Floats) -> Floats:
-        return regime_values(REGIMES["averaging"], points | {"workers": workers})
+        return regime_values(AVERAGING.formulas, points | {"workers": workers})
 
     ones = np.ones(count(points))
     many = whole_argmin(risk_with, np.maximum(3, np.floor(1 / points["gamma"]) + 1))

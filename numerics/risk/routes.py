@@ -3,11 +3,12 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from batchrisk.numerics.estimators.choice import Choice, bound_formula
+from batchrisk.numerics.estimators.stages import NoFormula
+from batchrisk.numerics.estimators.table import names_where
 from batchrisk.numerics.formulas.points import Points
-from batchrisk.numerics.inputs.options import Choice
 from batchrisk.numerics.risk.correlated import correlated_risk
-from batchrisk.numerics.risk.finite import finite_risk
-from batchrisk.numerics.risk.limit import Risks, limit_risk, observed, with_unobserved
+from batchrisk.numerics.risk.limit import Regimes, Risks, observed, with_unobserved
 from batchrisk.numerics.risk.spectrum import Spectrum
 
 
@@ -21,22 +22,45 @@ class Prediction:
 
 
 def risks_of(choice: Choice, points: Points, bound: str | None = None) -> Risks:
-    if "n" not in points:
-        risks = limit_risk(choice.name, observed(points), bound)
-    elif bound is not None:
-        raise ValueError("bounds exist only in the limit: give gamma alone, without n and p")
-    elif sum(size > 1 for size in choice.levels) > 1:
-        raise ValueError("iterated BMN has no finite-size formula; use simulate at this size")
+    form, seen = choice.form, observed(points)
+    if bound is not None:
+        require_limit(points)
+        risks = Regimes((bound_formula(choice.entry, bound),))(seen)
+    elif "n" not in points and form.limit:
+        risks = form.limit(seen)
+    elif _is_iterated(choice):
+        raise NoFormula("iterated BMN has no finite-size formula; use simulate at this size")
+    elif "n" in points and form.finite:
+        risks = form.finite(form.tree, seen)
     else:
-        risks = finite_risk(choice.name, observed(points))
+        raise NoFormula(f"{choice.name} has no formula for this; use simulate")
     return replace(risks, values=with_unobserved(risks.values, points))
 
 
 def prediction_risks(choice: Choice, points: Points, spectrum: Spectrum) -> Risks:
-    if sum(size > 1 for size in choice.levels) > 1:
-        raise ValueError("iterated BMN has no formula for correlated features; use simulate")
-    risks = correlated_risk(choice.name, observed(points), spectrum)
+    if _is_iterated(choice):
+        raise NoFormula("iterated BMN has no formula for correlated features; use simulate")
+    if not choice.form.correlated:
+        covered = names_where(lambda entry: entry.forms[0].correlated)
+        raise NoFormula(
+            f"with a spectrum, the theory covers {covered}; for {choice.name}, use simulate"
+        )
+    risks = correlated_risk(choice.tree, observed(points), spectrum)
     return replace(risks, values=with_unobserved(risks.values, points))
+
+
+def require_limit(points: Points) -> None:
+    if "n" in points:
+        raise NoFormula("bounds exist only in the limit: give gamma alone, without n and p")
+
+
+def unsized(points: Points) -> Points:
+    """The same problems in the limit."""
+    return {name: values for name, values in points.items() if name not in ("n", "p")}
+
+
+def _is_iterated(choice: Choice) -> bool:
+    return sum(size > 1 for size in choice.levels) > 1
 
 
 def predict(
@@ -46,11 +70,12 @@ def predict(
 
     Finite-size formulas are for isotropic Gaussian features only.
     """
-    unsized = {name: values for name, values in point.items() if name not in ("n", "p")}
     limit = best = None
     with suppress(ValueError):
         limit = best = (
-            prediction_risks(choice, point, spectrum) if spectrum else risks_of(choice, unsized)
+            prediction_risks(choice, point, spectrum)
+            if spectrum
+            else risks_of(choice, unsized(point))
         )
     if features == "gaussian" and spectrum is None:
         with suppress(ValueError):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from batchrisk.numerics.estimators.stages import BatchAverage, Estimator, NoFormula
 from batchrisk.numerics.formulas.compiled import Floats, exceeds
 from batchrisk.numerics.formulas.points import Points, describe
 from batchrisk.numerics.risk.finite import along, layout_risk, searchable
@@ -49,34 +50,32 @@ class Curve:
         )
 
 
-def risks_at(estimator: str, point: Points, sizes: Floats) -> Floats:
-    return along(
-        lambda run: layout_risk(estimator, run, layout_of(run["n"], run["b"])), point, b=sizes
-    )
+def risks_at(tree: Estimator, point: Points, sizes: Floats) -> Floats:
+    return along(lambda run: layout_risk(tree, run, layout_of(run["n"], run["b"])), point, b=sizes)
 
 
-def curve_for(estimator: str, point: Points) -> Curve:
+def curve_for(tree: Estimator, point: Points) -> Curve:
     """`point` is one problem, with `min_b` and `max_b`."""
     n = searchable(point["n"][0])
-    low, high = math.ceil(point["min_b"][0]), min(point["max_b"][0], _largest(estimator, point))
+    low, high = math.ceil(point["min_b"][0]), min(point["max_b"][0], _largest(tree, point))
     where = describe({name: point[name][0] for name in ("n", "p", "min_b", "max_b")})
     if low > high:
         raise ValueError(f"no whole b up to n lies between min_b and max_b at {where}")
     sizes = np.arange(float(low), math.floor(high) + 1)
-    curve = Curve(n, sizes, risks_at(estimator, point, sizes))
+    curve = Curve(n, sizes, risks_at(tree, point, sizes))
     if np.isnan(curve.risks).all():
-        raise ValueError(f"no finite-size formula covers any b at {where}; use simulate")
+        raise NoFormula(f"no finite-size formula covers any b at {where}; use simulate")
     return curve
 
 
-def finite_optimum(estimator: str, point: Points, curve: Curve) -> tuple[float, ...]:
+def finite_optimum(tree: Estimator, point: Points, curve: Curve) -> tuple[float, ...]:
     """The best whole b and its risk, then the best of those and of the even splits n/m."""
     b, risk = curve.first_within(float(np.nanmin(curve.risks)))
     batches = np.arange(float(curve.n), 0, -1)
-    high = min(point["max_b"][0], _largest(estimator, point))
+    high = min(point["max_b"][0], _largest(tree, point))
     batches = batches[(curve.n / batches >= point["min_b"][0]) & (curve.n / batches <= high)]
     even = along(
-        lambda run: layout_risk(estimator, run, even_layout(run["n"], run["m"])),
+        lambda run: layout_risk(tree, run, even_layout(run["n"], run["m"])),
         point,
         m=batches,
         b=curve.n / batches,
@@ -84,7 +83,7 @@ def finite_optimum(estimator: str, point: Points, curve: Curve) -> tuple[float, 
     if not np.isnan(even).all():
         # Just below n/m, the decimal b splits the rows exactly as the fraction does.
         real = _decimal_split(curve.n, int(batches[np.nanargmin(even)]))
-        (real_risk,) = risks_at(estimator, point, np.array([real]))
+        (real_risk,) = risks_at(tree, point, np.array([real]))
         if exceeds(risk, real_risk):
             return b, risk, real, real_risk
     return b, risk, b, risk
@@ -94,7 +93,8 @@ def _decimal_split(n: int, batches: int) -> float:
     return n / batches if n % batches == 0 else math.nextafter(n / batches, 0)
 
 
-def _largest(estimator: str, point: Points) -> float:
+def _largest(tree: Estimator, point: Points) -> float:
     """BMN with one batch is min-norm again, so its search stops at n/2 unless limits lie beyond."""
     n = float(point["n"][0])
-    return n if estimator == "averaging" or math.ceil(point["min_b"][0]) > n / 2 else n / 2
+    whole_range = isinstance(tree.core, BatchAverage) or math.ceil(point["min_b"][0]) > n / 2
+    return n if whole_range else n / 2

@@ -1,15 +1,14 @@
 """The best batch size for a formula whose stationary points are not known."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from batchrisk.numerics.formulas.compiled import ROUNDING, Compiled, Floats, exceeds
 from batchrisk.numerics.formulas.points import Points, describe, evaluate, holds, with_values
+from batchrisk.numerics.search.brackets import least_on_grid
 
 _EVERY_WHOLE = 2000
 _FARTHEST = 1e12
-_GRID, _ZOOM_GRID, _ZOOMS = 1500, 21, 12
+_GRID, _ZOOMS = 1500, 12
 
 
 def minimise_on_grid(formula: Compiled, point: Points) -> tuple[float, ...]:
@@ -30,7 +29,9 @@ def minimise_on_grid(formula: Compiled, point: Points) -> tuple[float, ...]:
     real = np.concatenate(
         [np.geomspace(low, max(low, far), _GRID), edge * (1 + np.geomspace(1e-15, 1, 200))]
     )
-    real = _zoomed(values_at, np.unique(real[(real >= low) & (real <= far)]))
+    real = np.unique(real[(real >= low) & (real <= far)])
+    if real.size:
+        real = np.union1d(real, least_on_grid(lambda b: values_at(b[0])[None], real[None], _ZOOMS))
     whole = np.concatenate(
         [np.floor(real), np.ceil(real), np.ceil(max(low, edge)) + np.arange(_EVERY_WHOLE)]
     )
@@ -53,14 +54,3 @@ def minimise_on_grid(formula: Compiled, point: Points) -> tuple[float, ...]:
             first = np.argmax(~exceeds(values, values.min()))
             best += [sizes[first], values[first]]
     return tuple(best)
-
-
-def _zoomed(values_at: Callable[[Floats], Floats], sizes: Floats) -> Floats:
-    """The grid, and ever closer points around its least value."""
-    local = sizes
-    for _ in range(_ZOOMS if sizes.size else 0):
-        best = int(np.argmin(values_at(local)))
-        local = np.linspace(
-            local[max(best - 1, 0)], local[min(best + 1, len(local) - 1)], _ZOOM_GRID
-        )
-    return np.union1d(sizes, local)

@@ -14,7 +14,6 @@ from batchrisk.numerics.formulas.points import (
     regime_values,
     select,
 )
-from batchrisk.numerics.risk.limit import REGIMES, bound_formula
 from batchrisk.numerics.search.brackets import first_true, first_true_whole
 
 # Points are taken in runs that stay in the processor's cache.
@@ -32,17 +31,6 @@ class Objective:
 
     def at(self, points: Points, b: Floats) -> Floats:
         return regime_values(self.regimes, points | {"b": b})
-
-
-def objective_for(estimator: str, bound: object) -> Objective:
-    if bound is None:
-        root = f"{estimator.replace('-', '_')}_optimal_b"
-        slope_below = "sbmn_polynomial_below" if estimator == "sbmn" else None
-        return Objective(REGIMES[estimator], root, slope_below)
-    formula = bound_formula(estimator, bound)
-    if "lower" in formula:
-        raise ValueError("only bound='upper' can be minimised: a lower bound guarantees nothing")
-    return Objective((formula,), f"{estimator}_bound_optimal_b", above_only=True)
 
 
 def minimise(objective: Objective, points: Points) -> Floats:
@@ -82,7 +70,7 @@ def _minimise_run(objective: Objective, points: Points) -> Floats:
     low, high = _least_b(objective, points), points["max_b"]
     if (empty := np.ceil(low) > high).any():
         where = describe({name: points[name][empty][0] for name in ("gamma", "min_b", "max_b")})
-        needs = ", with gamma*b > 1 as the bound needs," * objective.above_only
+        needs = ", with gamma*b > 1 as the bound needs," if objective.above_only else ""
         raise ValueError(f"no whole b{needs} lies between min_b and max_b at {where}")
 
     stationary = np.full(count(points), np.inf)

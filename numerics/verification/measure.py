@@ -11,7 +11,8 @@ from typing import Literal
 
 import numpy as np
 
-from batchrisk.numerics.estimators.fit import Fit
+from batchrisk.numerics.estimators.solves import unpenalised_solves
+from batchrisk.numerics.estimators.stages import Estimator
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.montecarlo.experiment import QUANTITIES, Experiment
 from batchrisk.numerics.montecarlo.means import standard_error
@@ -70,21 +71,17 @@ def second_order(small: Experiment, b: float) -> float:
     Those terms are b/n, b/p, and one over the distance from the interpolation point.
     """
     n, p = small.design.n, small.design.p
-    first = b / n + b / p + 1 / max(abs(p - _rows_solved(small, b)), 1)
+    first = b / n + b / p + 1 / max(abs(p - _rows_solved(small)), 1)
     return first**2 / SIZE_RATIO
 
 
-def _rows_solved(experiment: Experiment, b: float) -> float:
+def _rows_solved(experiment: Experiment) -> int:
     """The rows of the system whose nearness to square matters; none where it cannot blow up."""
-    fit, n = experiment.fit, experiment.design.n
-    if not isinstance(fit, Fit):
+    if not isinstance(experiment.fit, Estimator):
         # A user's estimator may not interpolate at all; its own drift is allowed for instead.
         return 0
-    if fit.penalty or not fit.scale:
-        return 0
-    if fit.averaged:
-        return float(fit.levels[0])
-    return n / b if fit.rows is None else fit.rows
+    solves = unpenalised_solves(experiment.fit, experiment.design.n, experiment.design.p)
+    return solves[0].rows if solves else 0
 
 
 def judge(

@@ -10,14 +10,15 @@ from numpy.typing import ArrayLike
 from batchrisk.derivations.engine.decide import decide
 from batchrisk.derivations.engine.domain import Domain
 from batchrisk.derivations.engine.limits import Limit
-from batchrisk.numerics.estimators.fit import Fit
+from batchrisk.numerics.estimators.choice import choose, entry_for, objective_for
+from batchrisk.numerics.estimators.fit import fit
+from batchrisk.numerics.estimators.stages import Batches, MinNorm, pipeline
 from batchrisk.numerics.formulas.compiled import Floats
-from batchrisk.numerics.inputs.options import choose
 from batchrisk.numerics.inputs.problem import noise_level, problem_size
 from batchrisk.numerics.inputs.shapes import flatten
 from batchrisk.numerics.montecarlo.runner import Sampling
 from batchrisk.numerics.risk.routes import risks_of
-from batchrisk.numerics.search.limit import minimise, objective_for
+from batchrisk.numerics.search.limit import minimise
 from batchrisk.numerics.verification.cases import Case
 from batchrisk.numerics.verification.simulation import compare
 from batchrisk.theory.batch import averaging, bounds, exact, min_norm
@@ -45,7 +46,7 @@ def _optimum(name: str, bound: str | None, at_gamma: ArrayLike, at_xi: ArrayLike
     """Whole b, its risk, real b and its risk, each in the arguments' shape."""
     arrays = problem_size(at_gamma, None, None) | noise_level(xi=at_xi)
     shape, points = flatten({**arrays, "min_b": 1.0, "max_b": np.inf})
-    return minimise(objective_for(name, bound), points).reshape(4, *shape)
+    return minimise(objective_for(entry_for(name), bound), points).reshape(4, *shape)
 
 
 def _risk(
@@ -75,7 +76,10 @@ def _is_min_norm(how: Sampling, sizes: tuple[float, ...], orthogonal: bool) -> b
     if orthogonal:
         X = np.linalg.qr(X.T)[0].T * rng.uniform(0.5, 2, (24, 1))
     return all(
-        np.allclose(Fit((size,))(X, y), np.linalg.pinv(X) @ y, rtol=0, atol=1e-12) for size in sizes
+        np.allclose(
+            fit(pipeline(Batches(size), MinNorm()), X, y), np.linalg.pinv(X) @ y, rtol=0, atol=1e-12
+        )
+        for size in sizes
     )
 
 

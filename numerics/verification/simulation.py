@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from batchrisk.numerics.estimators.fit import Fit
+from batchrisk.numerics.estimators.choice import Choice, choose
+from batchrisk.numerics.estimators.stages import Batches, Estimator, Stage, transformed
 from batchrisk.numerics.formulas.points import Points, evaluate, require, with_values
-from batchrisk.numerics.inputs.options import Choice, choose
 from batchrisk.numerics.inputs.problem import noise_level, problem_size
 from batchrisk.numerics.inputs.shapes import flatten
 from batchrisk.numerics.montecarlo.covariance import Covariance
@@ -16,7 +16,7 @@ from batchrisk.numerics.montecarlo.experiment import Experiment
 from batchrisk.numerics.montecarlo.means import standard_error
 from batchrisk.numerics.montecarlo.runner import Sampling, sample
 from batchrisk.numerics.risk.layout import layout_of
-from batchrisk.numerics.risk.routes import prediction_risks, risks_of
+from batchrisk.numerics.risk.routes import prediction_risks, risks_of, unsized
 from batchrisk.numerics.risk.settings import experiment_for
 from batchrisk.numerics.risk.spectrum import checked_covariance, spectrum_of
 from batchrisk.numerics.verification.cases import Case
@@ -95,7 +95,7 @@ def _claim(case: Case) -> float:
     if covariance := _covariance(case, point):
         return float(prediction_risks(choice, point, spectrum_of(covariance)).values.item())
     if case.composed:
-        kept = {k: v for k, v in point.items() if case.sizes == "finite" or k not in ("n", "p")}
+        kept = point if case.sizes == "finite" else unsized(point)
         return float(risks_of(choice, kept).values.item())
     point = with_values(point, **case.arguments)
     require(case.formula, point)
@@ -106,8 +106,12 @@ def _experiment(case: Case, growth: int = 1, batch_growth: int = 1) -> Experimen
     choice, point = _problem(case, growth, batch_growth)
     parts = case.quantity != "risk"
     experiment = experiment_for(choice, point, parts, covariance=_covariance(case, point))
-    assert isinstance(experiment.fit, Fit)
-    return replace(experiment, fit=replace(experiment.fit, weights=case.weights))
+    assert isinstance(experiment.fit, Estimator)
+
+    def reweighted(stage: Stage) -> Stage:
+        return replace(stage, weights=case.weights) if isinstance(stage, Batches) else stage
+
+    return replace(experiment, fit=transformed(experiment.fit, reweighted))
 
 
 def probe_for(case: Case) -> Probe:

@@ -7,15 +7,17 @@ import numpy as np
 
 from batchrisk._display import Table, Tabulated, cell, setting
 from batchrisk._optimal import batch_estimator, search_space
+from batchrisk.numerics.estimators.choice import choose, objective_for
+from batchrisk.numerics.estimators.stages import BatchAverage, interpolates_summaries
+from batchrisk.numerics.estimators.table import Named
 from batchrisk.numerics.formulas.compiled import Floats, exceeds
 from batchrisk.numerics.formulas.generated import FORMULAS
 from batchrisk.numerics.formulas.points import Points, evaluate, with_values
-from batchrisk.numerics.inputs.options import choose
 from batchrisk.numerics.inputs.shapes import int_if_whole
-from batchrisk.numerics.risk.limit import Risks, limit_risk
-from batchrisk.numerics.risk.routes import risks_of
+from batchrisk.numerics.risk.limit import Risks
+from batchrisk.numerics.risk.routes import risks_of, unsized
 from batchrisk.numerics.search.finite import curve_for, finite_optimum
-from batchrisk.numerics.search.limit import minimise, nearly_best, objective_for
+from batchrisk.numerics.search.limit import minimise, nearly_best
 from batchrisk.theory.core.status import status_label
 
 _NEAR = 1.01
@@ -25,11 +27,18 @@ _NEAR = 1.01
 class BatchAdvice(Tabulated):
     """The best batch size beside its alternatives.
 
-    `risk`, `risk_real` and `risk_near` are values of what was minimised: the bound, under `bound`.
-    `b_near` is the smallest b within 1% of the best. `b_exact` and `b_bound` are the picks of the
-    exact limit and of the paper's bound; `risk_exact` and `risk_at_b_bound` are the true risks
-    there, and `bound_value` is the bound. The baselines follow, with `ridge_risk` always in the
-    limit. At a finite n, `dips` has (b, risk) of each dip and `uncovered` the runs of b left out.
+    Attributes
+    ----------
+    b, b_real, b_near : float
+        The best whole b, the best fractional one, and the smallest within 1% of the best.
+    risk, risk_real, risk_near : float
+        What was minimised, at each of them: the bound, under `bound`.
+    b_exact, risk_exact, b_bound, risk_at_b_bound, bound_value : float or None
+        The picks of the exact limit and of the paper's bound, their true risks, and the bound.
+    min_norm_risk, subsampled_risk, best_subsample_risk, ridge_risk, zero_risk : float
+        The baselines. Ridge's is always in the limit.
+    dips, uncovered : tuple
+        At a finite n: (b, risk) of each dip, and the runs of b that no formula covers.
     """
 
     estimator: str
@@ -108,39 +117,61 @@ def batch_advice(
     min_b: float | None = None,
     max_b: float | None = None,
 ) -> BatchAdvice:
-    """What `batchrisk optimal-b` prints, for one problem. See `optimal_batch_size`."""
+    """The best batch size for one problem, as `batchrisk optimal-b` prints it.
+
+    Parameters
+    ----------
+    gamma, n, p, snr, snr_db, xi, estimator, bound, min_b, max_b
+        As in `optimal_batch_size`, with one number for each.
+
+    Returns
+    -------
+    BatchAdvice
+
+    Raises
+    ------
+    ValueError
+        As in `optimal_batch_size`.
+
+    Examples
+    --------
+    >>> advice = batch_advice(gamma=1.5, snr=4)
+    >>> advice.b, advice.b_near
+    (3, 2)
+    """
     shape, point = search_space(gamma, n, p, snr, snr_db, xi, min_b, max_b)
     if shape:
         raise ValueError("batch_advice takes one problem; optimal_batch_size takes arrays")
-    name = batch_estimator(estimator, bound, finite="n" in point)
-    advice = _at_finite_size(name, point) if "n" in point else _in_the_limit(name, bound, point)
+    entry = batch_estimator(estimator, bound, point)
+    advice = _at_finite_size(entry, point) if "n" in point else _in_the_limit(entry, bound, point)
     return replace(advice, notes=_notes(advice))
 
 
-def _in_the_limit(name: str, bound: str | None, point: Points) -> BatchAdvice:
-    objective = objective_for(name, bound)
+def _in_the_limit(entry: Named, bound: str | None, point: Points) -> BatchAdvice:
+    objective = objective_for(entry, bound)
     best = minimise(objective, point)
     near = nearly_best(objective, point, best[0], _NEAR * best[1])
     b_near, risk_near = near.item(), objective.at(point, near).item()
-    advice = _with_baselines(name, bound, point, (*best.ravel().tolist(), b_near, risk_near))
-    b_exact, risk_exact = minimise(objective_for(name, None), point)[:2]
+    advice = _with_baselines(entry.name, bound, point, (*best.ravel().tolist(), b_near, risk_near))
+    b_exact, risk_exact = minimise(objective_for(entry, None), point)[:2]
     advice = replace(advice, b_exact=int_if_whole(b_exact.item()), risk_exact=risk_exact.item())
-    if name == "tuned-bmn" or not exceeds(point["gamma"] * np.floor(point["max_b"]), 1):
+    if not entry.best_b_by_bound or not exceeds(point["gamma"] * np.floor(point["max_b"]), 1):
         return advice
-    b_bound, value = minimise(objective_for(name, "upper"), point)[:2]
+    b_bound, value = minimise(objective_for(entry, "upper"), point)[:2]
     return replace(
         advice,
         b_bound=int_if_whole(b_bound.item()),
         bound_value=value.item(),
-        risk_at_b_bound=_risk(name, point, b_bound).values.item(),
+        risk_at_b_bound=_risk(entry.name, point, b_bound).values.item(),
     )
 
 
-def _at_finite_size(name: str, point: Points) -> BatchAdvice:
-    curve = curve_for(name, point)
-    best = finite_optimum(name, point, curve)
-    advice = _with_baselines(name, None, point, (*best, *curve.first_within(_NEAR * best[1])))
-    dips = () if name == "averaging" else curve.dips()
+def _at_finite_size(entry: Named, point: Points) -> BatchAdvice:
+    tree = choose(entry.name, b=1).tree
+    curve = curve_for(tree, point)
+    best = finite_optimum(tree, point, curve)
+    advice = _with_baselines(entry.name, None, point, (*best, *curve.first_within(_NEAR * best[1])))
+    dips = () if isinstance(tree.core, BatchAverage) else curve.dips()
     return replace(advice, n=curve.n, p=int(point["p"][0]), dips=dips, uncovered=curve.uncovered())
 
 
@@ -168,7 +199,7 @@ def _with_baselines(
         subsampled_b=int(usable_b),
         subsampled_risk=_risk("subsampled", point, usable_b).values.item(),
         best_subsample_risk=risks_of(choose("subsampled"), point).values.item(),
-        ridge_risk=limit_risk("ridge", with_values(point, b=1)).values.item(),
+        ridge_risk=_risk("ridge", unsized(point), 1).values.item(),
         zero_risk=evaluate("zero_risk", point).item(),
     )
 
@@ -179,9 +210,11 @@ def _risk(name: str, point: Points, b: Floats | float, bound: str | None = None)
 
 def _notes(advice: BatchAdvice) -> tuple[str, ...]:
     notes = []
+    tree = choose(advice.estimator, b=1).tree
+    unshrunk = interpolates_summaries(tree) and not tree.scales
     actual = advice.risk_at_b_bound if advice.bound else advice.risk
     assert actual is not None
-    if not exceeds(advice.zero_risk, actual) and (advice.estimator == "bmn" or actual > 1):
+    if not exceeds(advice.zero_risk, actual) and (unshrunk or actual > 1):
         verdict = "worse than" if exceeds(actual, advice.zero_risk) else "no better than"
         notes.append(
             f"Even at this b, {advice.estimator} is {verdict} predicting zero. "
@@ -198,7 +231,7 @@ def _notes(advice: BatchAdvice) -> tuple[str, ...]:
             "1% of the best. The limit needs b far below n and p: give n for the best b at "
             "your size."
         )
-    elif advice.b == 1 and advice.estimator == "bmn" and not advice.uncovered:
+    elif advice.b == 1 and unshrunk and not advice.uncovered:
         notes.append("Whole batches do not help here: b = 1 is plain min-norm.")
     if advice.uncovered:
         runs = (str(a) if a == z else f"{a} to {z}" for a, z in advice.uncovered)

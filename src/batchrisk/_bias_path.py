@@ -7,9 +7,9 @@ import numpy as np
 
 from batchrisk._display import Table, Tabulated
 from batchrisk._risk import problem
+from batchrisk.numerics.estimators.choice import choose
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.formulas.points import evaluate, with_values
-from batchrisk.numerics.inputs.options import choose
 from batchrisk.numerics.inputs.sampling import sampling, trial_count, watched
 from batchrisk.numerics.montecarlo import reduced
 from batchrisk.numerics.montecarlo.runner import blocks, require_feasible
@@ -18,7 +18,15 @@ from batchrisk.numerics.risk.settings import experiment_for
 
 @dataclass(frozen=True)
 class BiasPath(Tabulated):
-    """The simulated bias after each batch, at `t` = batches/p, and the two ODEs' solutions."""
+    """The simulated bias after each batch.
+
+    Attributes
+    ----------
+    t : ndarray
+        The batches so far, over p.
+    mean, stderr, upper, lower : ndarray
+        The simulated bias, its standard error, and the two ODEs' solutions.
+    """
 
     t: Floats
     mean: Floats
@@ -49,7 +57,27 @@ def bias_path(
     jobs: int = 1,
     progress: bool | None = None,
 ) -> BiasPath:
-    """The bias of BMN after each batch, from the reduced sampler, beside the bias ODEs."""
+    """The bias of BMN after each batch, from the reduced sampler, beside the bias ODEs.
+
+    Parameters
+    ----------
+    n, p, gamma, snr, snr_db, xi, b, trials, seed, jobs, progress
+        As in `simulate`, with one number for each.
+
+    Returns
+    -------
+    BiasPath
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of range, or the batches' number or size is not below p.
+
+    Examples
+    --------
+    >>> len(bias_path(n=20, p=40, snr=4, b=2).t)
+    11
+    """
     choice = choose("bmn", b=b)
     shape, point = problem(choice, gamma, n, p, snr, snr_db, xi)
     if shape or "n" not in point:

@@ -17,6 +17,8 @@ from batchrisk._formula import Formula, formulas
 from batchrisk._risk import problem
 from batchrisk._types import Argument, Numbers
 from batchrisk.derivations.engine.parsing import SHORTHANDS, parse
+from batchrisk.numerics.estimators.choice import Choice, choose_or_wrap
+from batchrisk.numerics.estimators.stages import BatchAverage, Ridge
 from batchrisk.numerics.formulas.points import (
     Points,
     describe,
@@ -27,7 +29,6 @@ from batchrisk.numerics.formulas.points import (
 )
 from batchrisk.numerics.inputs.checks import checked, whole_number
 from batchrisk.numerics.inputs.names import match_name
-from batchrisk.numerics.inputs.options import Choice, choose_or_wrap
 from batchrisk.numerics.inputs.sampling import sampling, watched
 from batchrisk.numerics.inputs.shapes import restore
 from batchrisk.numerics.montecarlo.experiment import QUANTITIES, tail_warning
@@ -48,11 +49,19 @@ _ENTRIES_BUDGET, _TRIAL_LIMITS = 4e9, (400, 40_000)
 
 @dataclass(frozen=True)
 class FormulaCheck(Tabulated):
-    """The overall `verdict`, and the numbers behind it at each point.
+    """The verdict on a formula, and the numbers behind it at each point.
 
-    `detectable` is the smallest relative error that would have been caught 99 times in 100.
-    `gamma` is the ratio that was simulated, and at which `claimed` was evaluated. `allowance` is
-    what was granted for the finite size, and `n` the largest size simulated.
+    Attributes
+    ----------
+    verdict, verdicts : {"agrees", "disagrees", "inconclusive"}
+        Overall, and at each point.
+    claimed, measured, stderr : float or ndarray
+    allowance : float or ndarray
+        What was granted for the finite size.
+    detectable : float or ndarray
+        The smallest relative error that would have been caught 99 times in 100.
+    gamma, n : float or ndarray
+        The ratio that was simulated and put into the formula, and the largest size.
     """
 
     verdict: str
@@ -107,12 +116,38 @@ def check_formula(
     jobs: int = 1,
     progress: bool | None = None,
 ) -> FormulaCheck:
-    """Test a formula (text, SymPy, a `Formula` or its name) against simulation of an estimator.
+    """Test a formula against simulation of an estimator.
 
-    With `gamma` alone the formula is taken as a limit; with `n`, as exact at that size. It may be
-    the "equal" value or an "upper" or "lower" bound, of the "risk", "bias" or "noise". Trials run
-    until a relative error of `resolution` would show. A right formula "disagrees" less than once
-    in a hundred calls; "inconclusive" means that the resolution was not reached.
+    A right formula "disagrees" less than once in a hundred calls.
+
+    Parameters
+    ----------
+    formula : str, sympy.Expr or Formula
+        With `gamma` alone it is taken as a limit; with `n`, as exact at that size.
+    estimator, gamma, n, p, snr, snr_db, xi, b, levels, penalty, workers
+        As in `simulate`.
+    relation : {"equal", "upper", "lower"}
+    quantity : {"risk", "bias", "noise"}
+    resolution : float
+        Trials run until a relative error of this size would show.
+    max_trials : int, optional
+        The verdict is "inconclusive" if these do not reach the resolution.
+    seed, method, jobs, progress
+        As in `simulate`.
+
+    Returns
+    -------
+    FormulaCheck
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of range, or the formula has no value at a point.
+
+    Examples
+    --------
+    >>> check_formula("1 - 1/gamma", "min-norm", n=10, gamma=3, snr=1, max_trials=100).verdict
+    'disagrees'
     """
     choice = choose_or_wrap(estimator, b=b, levels=levels, penalty=penalty, workers=workers)
     relation = match_name("relation", relation, measure.RELATIONS)
@@ -189,7 +224,7 @@ def _plan(
     if math.isinf(b):
         raise ValueError("b = inf cannot be simulated: give a finite b")
     groups = point["workers"].item() if "workers" in point else b
-    steadied = choice.name == "ridge" or (choice.name == "averaging" and "b" in point)
+    steadied = isinstance(choice.tree.core, Ridge | BatchAverage)
     period = Fraction(repr(groups))
     n, p = smaller_size(point["gamma"].item(), b, 0 if steadied else 1 / groups, period, method)
     point = with_values(point, gamma=p / n)

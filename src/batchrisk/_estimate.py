@@ -6,12 +6,13 @@ from collections.abc import Sequence
 
 from numpy.typing import ArrayLike
 
+from batchrisk.numerics.estimators.choice import choose
+from batchrisk.numerics.estimators.stages import needs_noise
 from batchrisk.numerics.formulas.compiled import Floats
-from batchrisk.numerics.inputs.options import choose
 from batchrisk.numerics.inputs.problem import noise_level, problem_size
 from batchrisk.numerics.inputs.shapes import flatten
 from batchrisk.numerics.real_data.data import checked_data, fit_data
-from batchrisk.numerics.risk.settings import fit_for, needs_noise
+from batchrisk.numerics.risk.settings import settled_tree
 
 
 def estimate(
@@ -29,9 +30,26 @@ def estimate(
 ) -> Floats:
     """The estimator's coefficients on this data, with no intercept.
 
-    The options are those of `risk`. A noise level is needed exactly when theory has to choose a
-    setting: the scale of sbmn and tuned-bmn, or a penalty, row count or worker count left open.
+    Parameters
+    ----------
+    estimator, b, levels, penalty, workers
+        As in `risk`, with one number for each option.
+    X : array_like of shape (n, p)
+    y : array_like of shape (n,)
+    snr, snr_db, xi : float, optional
+        The noise level. It is needed exactly when theory has to choose a setting.
 
+    Returns
+    -------
+    ndarray of shape (p,)
+
+    Raises
+    ------
+    ValueError
+        If the data is not finite, or an option is out of range, unused or missing.
+
+    Examples
+    --------
     >>> estimate("bmn", [[1, 0, 0], [0, 2, 0]], [1, 4], b=2).round(12).tolist()
     [1.0, 2.0, 0.0]
     """
@@ -39,14 +57,15 @@ def estimate(
     data = checked_data(X, y)
     arrays = problem_size(None, *data.X.shape) | choice.values
     has_noise = any(level is not None for level in (snr, snr_db, xi))
-    if has_noise and not needs_noise(choice):
+    if has_noise and not needs_noise(choice.tree):
         raise ValueError(f"{choice.name} with these options does not use snr, snr_db or xi")
-    if needs_noise(choice):
+    if needs_noise(choice.tree):
         if not has_noise:
-            other = {"ridge": "penalty, or ", "subsampled": "b, or "}.get(choice.name, "")
+            left_open = [name for name in choice.entry.options if name not in choice.values]
+            other = f"{left_open[-1]}, or " if len(choice.entry.forms) > 1 else ""
             raise ValueError(f"{choice.name} needs {other}one of snr, snr_db and xi")
         arrays |= noise_level(snr, snr_db, xi)
     shape, point = flatten(arrays)
     if shape:
         raise ValueError("estimate takes one number for each option, not an array")
-    return fit_data(fit_for(choice, point), data)
+    return fit_data(settled_tree(choice, point), data)

@@ -11,16 +11,18 @@ import numpy as np
 
 from batchrisk._display import Table, Tabulated
 from batchrisk._types import Argument, Numbers
+from batchrisk.numerics.estimators.choice import choose, entry_for, objective_for
+from batchrisk.numerics.estimators.stages import NoFormula
+from batchrisk.numerics.estimators.table import Named, names_where
 from batchrisk.numerics.formulas.compiled import Floats, exceeds
 from batchrisk.numerics.formulas.points import Points, each
 from batchrisk.numerics.inputs.checks import checked
-from batchrisk.numerics.inputs.names import match_name
-from batchrisk.numerics.inputs.options import BMN_FAMILY, ESTIMATORS
 from batchrisk.numerics.inputs.problem import noise_level, problem_size
 from batchrisk.numerics.inputs.shapes import flatten, restore, restore_count
+from batchrisk.numerics.risk.routes import require_limit
 from batchrisk.numerics.search.finite import curve_for, finite_optimum
 from batchrisk.numerics.search.grid import minimise_on_grid
-from batchrisk.numerics.search.limit import minimise, objective_for
+from batchrisk.numerics.search.limit import minimise
 
 if TYPE_CHECKING:
     from batchrisk._formula import Formula
@@ -28,7 +30,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class OptimalBatchSize(Tabulated):
-    """The best whole b (or inf) and the best fractional b, each with the value minimised."""
+    """The best batch sizes, each with the value that was minimised.
+
+    Attributes
+    ----------
+    b, risk : float or ndarray
+        The best whole b, which may be `inf`.
+    b_real, risk_real : float or ndarray
+        The best fractional b.
+    """
 
     b: Numbers
     risk: Numbers
@@ -53,12 +63,31 @@ def optimal_batch_size(
     min_b: Argument = None,
     max_b: Argument = None,
 ) -> OptimalBatchSize:
-    """The b within `min_b` and `max_b` that minimises the risk. Ties go to the smaller b.
+    """The batch size that minimises the risk. Ties go to the smaller b.
 
-    With `bound="upper"` the paper's bound is minimised instead, over gamma*b > 1. With `n`, the
-    finite-size risk is, and `estimator` may also be "averaging". It may also be a formula from
-    `batch_rule_risk`, which is searched on a grid. `batch_advice` says more.
+    Parameters
+    ----------
+    gamma, n, p, snr, snr_db, xi : float or array_like
+        The problem, as in `risk`. With `n`, the finite-size risk is minimised.
+    estimator : str or Formula
+        A name, or a formula in gamma, xi and b, which is searched on a grid.
+    bound : "upper", optional
+        Minimise the paper's bound instead, over gamma*b > 1.
+    min_b, max_b : float or array_like, optional
+        Limits on b.
 
+    Returns
+    -------
+    OptimalBatchSize
+        `batch_advice` says more.
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of range, or no b lies between the limits.
+
+    Examples
+    --------
     >>> optimal_batch_size(gamma=1.5, snr=4).b
     3
     """
@@ -78,12 +107,10 @@ def optimal_batch_size(
             )
         best = _columns([minimise_on_grid(compiled, point) for point in each(points)])
     elif "n" in points:
-        name = batch_estimator(estimator, bound, finite=True)
-        best = _columns([finite_optimum(name, at, curve_for(name, at)) for at in each(points)])
+        tree = choose(batch_estimator(estimator, bound, points).name, b=1).tree
+        best = _columns([finite_optimum(tree, at, curve_for(tree, at)) for at in each(points)])
     else:
-        best = minimise(
-            objective_for(batch_estimator(estimator, bound, finite=False), bound), points
-        )
+        best = minimise(objective_for(batch_estimator(estimator, bound, points), bound), points)
     return OptimalBatchSize(
         restore_count(best[0], shape), *(restore(row, shape) for row in best[1:])
     )
@@ -110,16 +137,16 @@ def search_space(
     return flatten(problem_size(gamma, n, p) | noise_level(snr, snr_db, xi) | limits)
 
 
-def batch_estimator(estimator: object, bound: str | None, finite: bool) -> str:
-    name = match_name("estimator", estimator, ESTIMATORS)
-    if finite and bound is not None:
-        raise ValueError("bounds exist only in the limit: give gamma alone, without n and p")
-    if name == "averaging" and not finite:
-        raise ValueError(
-            "averaging has a best b only at a finite n; in the limit, ask risk for workers='best'"
+def batch_estimator(estimator: object, bound: str | None, points: Points) -> Named:
+    """The table's entry, if its b can be optimised at these points."""
+    entry = entry_for(estimator)
+    if bound is not None:
+        require_limit(points)
+    if not (entry.best_b or entry.finite_search):
+        searched = names_where(lambda other: other.best_b or other.finite_search)
+        raise NoFormula(f"b can be optimised for {searched}, not {entry.name}")
+    if "n" not in points and not entry.best_b:
+        raise NoFormula(
+            f"{entry.name} has a best b only at a finite n; in the limit, it needs {entry.needs}"
         )
-    if name not in (*BMN_FAMILY, "averaging"):
-        raise ValueError(
-            f"b can be optimised for {', '.join(BMN_FAMILY)} and averaging, not {name}"
-        )
-    return name
+    return entry

@@ -8,10 +8,8 @@ from numpy.typing import ArrayLike
 
 from batchrisk._risk import problem
 from batchrisk._types import Argument, Numbers
-from batchrisk.numerics.inputs.names import match_name
-from batchrisk.numerics.inputs.options import ESTIMATORS, choose
+from batchrisk.numerics.estimators.choice import choose
 from batchrisk.numerics.inputs.shapes import restore
-from batchrisk.numerics.risk.correlated import COVERED
 from batchrisk.numerics.risk.routes import prediction_risks
 from batchrisk.numerics.risk.spectrum import checked_covariance, crowding_warning, spectrum_of
 
@@ -31,20 +29,34 @@ def prediction_risk(
 ) -> Numbers:
     """The excess prediction risk with correlated Gaussian features, over that of predicting 0.
 
-    `spectrum` lists the covariance's eigenvalues s, and `signal` the coefficients beta in its
-    eigenbasis; `snr` is `sum(s beta^2)/sigma^2`. The estimator is min-norm, bmn, sbmn, tuned-bmn
-    or ridge, which takes its best penalty if none is given. The other arguments broadcast.
+    It is a large-size limit: classical at b = 1, and otherwise derived. The paper's weights need
+    `b max(s)` far below `sum(s)`, and a warning says where that fails.
 
-    The value is a large-size limit: classical at b = 1, and otherwise derived. For b > 1 it needs
-    `b max(s)` far below `sum(s)`, and warns where that fails.
+    Parameters
+    ----------
+    estimator, n, b, penalty, observed_share
+        As in `risk`.
+    spectrum, signal : array_like of shape (p,)
+        The covariance's eigenvalues s, and the coefficients beta in its eigenbasis.
+    snr, snr_db, xi : float or array_like
+        The noise level, where the SNR is `sum(s beta^2)/sigma^2`.
 
+    Returns
+    -------
+    float or ndarray
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of range; `NoFormula` if the theory does not cover the estimator.
+
+    Examples
+    --------
     >>> s, beta = [2] * 200 + [1] * 200, [0.05] * 400
     >>> round(prediction_risk("bmn", n=200, snr=6, b=4, spectrum=s, signal=beta), 6)
     0.680981
     """
-    if (name := match_name("estimator", estimator, ESTIMATORS)) not in COVERED:
-        raise ValueError(f"prediction_risk covers {', '.join(COVERED)}; for {name}, use simulate")
-    choice = choose(name, b=b, penalty=penalty)
+    choice = choose(estimator, b=b, penalty=penalty)
     covariance = checked_covariance(spectrum, signal)
     p, levels = len(covariance.spectrum), spectrum_of(covariance)
     shape, points = problem(choice, None, n, p, snr, snr_db, xi, observed_share)

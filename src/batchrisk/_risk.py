@@ -9,10 +9,11 @@ import numpy as np
 
 from batchrisk._display import Table, Tabulated, setting
 from batchrisk._types import Argument, Numbers
+from batchrisk.numerics.estimators.choice import Choice, choose
+from batchrisk.numerics.estimators.stages import interpolates_summaries
 from batchrisk.numerics.formulas.generated import FORMULAS
 from batchrisk.numerics.formulas.points import Points
 from batchrisk.numerics.inputs.checks import as_floats, checked
-from batchrisk.numerics.inputs.options import BMN_FAMILY, Choice, choose
 from batchrisk.numerics.inputs.problem import noise_level, problem_size
 from batchrisk.numerics.inputs.shapes import flatten, restore, restore_count
 from batchrisk.numerics.risk.finite import finite_parts
@@ -27,8 +28,16 @@ _COUNTS = ("n", "p", "workers")
 class RiskReport(Tabulated):
     """A risk, its parts where they are known, and the formula that gave it.
 
-    `n` and `p` are None in the limit. `penalty`, `workers` and `kept_share` (of the rows, for
-    subsampled) are set when the best one was chosen.
+    Attributes
+    ----------
+    estimator : str
+    risk, bias, noise : float or ndarray
+        `bias` and the excess `noise` are None where they are not known.
+    formula, status, source : str or ndarray
+    n, p : int or ndarray
+        None in the limit.
+    penalty, workers, kept_share : float or ndarray
+        The best one, where theory chose it. `kept_share` is the share of the rows.
     """
 
     estimator: str
@@ -83,13 +92,42 @@ def risk(
     observed_share: Argument = None,
     bound: str | None = None,
 ) -> Numbers:
-    """The risk `E|estimate - beta|^2 / |beta|^2`: in the limit, or at a finite `n`.
+    """The risk `E|estimate - beta|^2 / |beta|^2`: in the limit, or at a finite size.
 
-    `b` defaults to 1, and may be fractional or infinite. `levels` iterates BMN. Without `penalty`,
-    ridge takes its best one; without `b`, subsampled keeps the best number of rows; and
-    `workers="best"` searches. `observed_share` is the part of the signal's energy that the features
-    carry. `bound="upper"` or `"lower"` gives the paper's bound instead of the exact risk.
+    Parameters
+    ----------
+    estimator : str
+        A name, such as "bmn". The manual lists each name with its options.
+    gamma, n, p : float or array_like
+        The size: `gamma` = p/n alone for the limit, or `n` with `p` or `gamma`.
+    snr, snr_db, xi : float or array_like
+        The noise level, as exactly one of these.
+    b : float or array_like, optional
+        The batch size, which may be fractional or infinite. It defaults to 1, but without it
+        subsampled keeps the best number of rows.
+    levels : sequence of float, optional
+        One batch size for each level of iterated BMN, instead of `b`.
+    penalty : float or array_like, optional
+        The ridge penalty. By default, the best one.
+    workers : int, array_like or "best", optional
+        The number of workers that are averaged.
+    observed_share : float or array_like, optional
+        The share of the signal's energy that the features carry.
+    bound : {"upper", "lower"}, optional
+        The paper's bound, instead of the exact risk.
 
+    Returns
+    -------
+    float or ndarray
+        The risk, which is 1 for the zero estimate and may be `inf`. Arrays broadcast.
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of range, unused or missing; `NoFormula` if no formula applies.
+
+    Examples
+    --------
     >>> round(risk("bmn", gamma=2, snr=4, b=2), 6)
     0.722222
     """
@@ -114,12 +152,33 @@ def risk_report(
     observed_share: Argument = None,
     bound: str | None = None,
 ) -> RiskReport:
-    """`risk`, with its bias and excess noise, and the formula, status and source behind it."""
+    """`risk`, with its bias and excess noise, and the formula, status and source behind it.
+
+    Parameters
+    ----------
+    estimator, gamma, n, p, snr, snr_db, xi, b, levels, penalty, workers, observed_share, bound
+        As in `risk`.
+
+    Returns
+    -------
+    RiskReport
+
+    Raises
+    ------
+    ValueError
+        As in `risk`.
+
+    Examples
+    --------
+    >>> report = risk_report("min-norm", gamma=2, snr=4)
+    >>> report.bias, report.noise, report.status
+    (0.5, 0.25, 'classical')
+    """
     choice = choose(estimator, b=b, levels=levels, penalty=penalty, workers=workers)
     shape, points = problem(choice, gamma, n, p, snr, snr_db, xi, observed_share)
     risks = risks_of(choice, points, bound)
     parts = None
-    if choice.name in ("min-norm", *BMN_FAMILY) and observed_share is None:
+    if interpolates_summaries(choice.tree) and observed_share is None:
         parts = finite_parts(risks, points) if "n" in points else limit_parts(risks, points)
     bias, noise = (restore(part, shape) for part in parts) if parts else (None, None)
     used = [FORMULAS[name] for name in risks.formulas.tolist()]
@@ -170,8 +229,8 @@ def problem_text(
     given["observed_share"] = observed_share
     if choice.levels:
         given |= {"b": None, "levels": choice.levels}
-    elif choice.name == "min-norm":
-        del given["b"]
+    elif "b" not in choice.entry.options:
+        given["b"] = None
     return setting(**{name: as_floats(name, it) for name, it in given.items() if it is not None})
 
 

@@ -12,11 +12,11 @@ import numpy as np
 from batchrisk._display import Table, Tabulated, cell, setting
 from batchrisk._risk import problem, problem_text
 from batchrisk._types import Argument, Numbers
+from batchrisk.numerics.estimators.choice import choose_or_wrap
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.formulas.generated import FORMULAS
 from batchrisk.numerics.formulas.points import each
 from batchrisk.numerics.inputs.names import match_name
-from batchrisk.numerics.inputs.options import choose_or_wrap
 from batchrisk.numerics.inputs.sampling import sampling, trial_count, warn_of_tails, watched
 from batchrisk.numerics.inputs.shapes import restore
 from batchrisk.numerics.montecarlo.experiment import tail_warning
@@ -31,12 +31,21 @@ from batchrisk.theory.core.status import status_label
 
 @dataclass(frozen=True)
 class Simulation(Tabulated):
-    """The mean risk over the trials, its standard error, and each trial's risk (the last axis).
+    """A simulated risk, beside what theory expects.
 
-    `theory` is the value of `formula`: the finite-size risk where one covers this size, else
-    `limit`. The bias and the excess noise are there when `parts=True`. `reliable` is False where
-    the risk has no finite mean or variance, and `warnings` then says why. It also says when b is
-    too large for the formula with this spectrum. `theory` always assumes Gaussian features.
+    Attributes
+    ----------
+    mean, stderr, samples : float or ndarray
+        The mean risk, its standard error, and each trial's risk (along the last axis).
+    theory, formula, limit : float, str or ndarray
+        The finite-size risk where a formula covers this size, and otherwise `limit`. Theory
+        always assumes Gaussian features. None where there is no formula.
+    bias, bias_stderr, noise, noise_stderr : float or ndarray
+        With `parts=True`.
+    reliable : bool or ndarray
+        False where the risk has no finite mean or variance.
+    warnings : tuple of str
+        Why not, and whether b is too large for the formula with this spectrum.
     """
 
     estimator: str
@@ -116,13 +125,44 @@ def simulate(
 ) -> Simulation:
     """Draw X and y, run the estimator, and measure its risk.
 
-    The estimator is a name with the options of `risk`, or your own `fit(X, y, b, xi)`.
-    `method="reduced"` samples the same law without X. The samples depend on the seed, and not on
-    `jobs` (-1 for every core) or on a Dask `client`. `progress=None` shows a bar if one is seen.
+    Parameters
+    ----------
+    estimator : str or callable
+        As in `risk`, or your own `fit(X, y, b, xi)`.
+    n, p, gamma, snr, snr_db, xi, b, levels, penalty, workers, observed_share
+        As in `risk`; `n` is required.
+    spectrum, signal : array_like, optional
+        As in `prediction_risk`, whose risk is then measured. They set p.
+    features : str
+        The law of the coordinates: gaussian, uniform, rademacher, poisson, laplace, student-t,
+        weibull or lognormal.
+    trials, seed : int
+        The samples depend on the seed, and not on `jobs` or `client`.
+    method : {"direct", "reduced"}
+        "reduced" samples the same law without building X.
+    parts : bool
+        Measure the bias and the excess noise too.
+    jobs : int
+        Processes; -1 is every core.
+    client : dask.distributed.Client, optional
+        A cluster, instead of `jobs`.
+    progress : bool, optional
+        By default, a bar is shown if a person can see it.
 
-    With the `spectrum` and `signal` of `prediction_risk`, which set p, that risk is measured.
-    `features` is the law of the coordinates: gaussian, uniform, rademacher, poisson, laplace,
-    student-t, weibull or lognormal. `observed_share` below 1 gives the misspecified model.
+    Returns
+    -------
+    Simulation
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of range, or the run would not fit in memory.
+
+    Examples
+    --------
+    >>> run = simulate("bmn", n=30, gamma=2, snr=4, b=2, trials=50)
+    >>> abs(run.mean - run.theory) < 4 * run.stderr
+    True
     """
     choice = choose_or_wrap(estimator, b=b, levels=levels, penalty=penalty, workers=workers)
     if n is None:

@@ -15,12 +15,12 @@ from batchrisk._extras import needs_extra
 from batchrisk._risk import problem
 from batchrisk._tables.sweep_file import SweepFile
 from batchrisk._types import Argument
+from batchrisk.numerics.estimators.choice import Choice, choose, entry_for
+from batchrisk.numerics.estimators.stages import parameters
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.formulas.generated import FORMULAS
 from batchrisk.numerics.formulas.points import Points
 from batchrisk.numerics.inputs.checks import as_floats
-from batchrisk.numerics.inputs.names import match_name
-from batchrisk.numerics.inputs.options import ESTIMATORS, OPTIONS, Choice, choose
 from batchrisk.numerics.inputs.sampling import sampling, trial_count, warn_of_tails, watched
 from batchrisk.numerics.montecarlo.experiment import Experiment, tail_warning
 from batchrisk.numerics.montecarlo.means import standard_error
@@ -44,12 +44,23 @@ _COLUMNS = _SETTINGS | _RESULTS
 
 @dataclass(frozen=True)
 class Sweep(Tabulated):
-    """A tidy table: one dict for each setting, with None where a column does not apply."""
+    """A tidy table of simulations.
+
+    Attributes
+    ----------
+    rows : tuple of dict
+        One for each setting, with None where a column does not apply.
+    """
 
     rows: tuple[dict[str, Any], ...]
 
     def to_frame(self) -> Any:
-        """The rows as a pandas DataFrame."""
+        """The rows as a pandas DataFrame.
+
+        Returns
+        -------
+        pandas.DataFrame
+        """
         with needs_extra("data"):
             import pandas as pd
         return pd.DataFrame(list(self.rows))
@@ -95,8 +106,31 @@ def sweep(
 ) -> Sweep:
     """Simulate every combination of the values given, with theory beside each.
 
-    An option goes to the estimators that take it. Each row equals `simulate` with the same seed.
-    With `output`, rows are saved to that CSV file as they finish, and the same call resumes.
+    Parameters
+    ----------
+    estimators : str or sequence of str
+    n, p, gamma, snr, snr_db, xi, b, penalty, workers : float or sequence of float
+        The axes. An option goes to the estimators that take it.
+    trials, seed, method, jobs, client, progress
+        As in `simulate`. Each row equals `simulate` with the same seed.
+    output : path, optional
+        A CSV file. Rows are saved as they finish, and the same call resumes from them.
+    overwrite : bool
+        Start the file afresh, whatever it holds.
+
+    Returns
+    -------
+    Sweep
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of range, or the file holds another sweep.
+
+    Examples
+    --------
+    >>> [row["b"] for row in sweep("bmn", n=10, gamma=3, snr=4, b=[1, 2], trials=5).rows]
+    [1.0, 2.0]
     """
     how, trials = sampling(seed, method, jobs, client), trial_count(trials)
     if n is None:
@@ -126,18 +160,19 @@ def _grid(
     estimators: str | Sequence[str], data: Mapping[str, Argument], options: Mapping[str, Argument]
 ) -> list[_Row]:
     listed = estimators if isinstance(estimators, list | tuple) else [estimators]
-    names = [match_name("estimator", name, ESTIMATORS) for name in listed]
+    names = [entry_for(name).name for name in listed]
     axes = {name: _axis(name, values) for name, values in {**data, **options}.items()}
     if not names or len(names) * math.prod(map(len, axes.values())) > MAX_ROWS:
         raise ValueError(f"a sweep takes at least one estimator, and at most {MAX_ROWS} rows")
     for option, values in options.items():
-        if values is not None and not any(option in OPTIONS[name] for name in names):
+        if values is not None and not any(option in entry_for(name).options for name in names):
             raise ValueError(f"none of {', '.join(names)} uses {option}")
     choices = []
     for name in dict.fromkeys(names):
-        own = [option for option in options if option in OPTIONS[name]]
-        if name == "averaging" and options["workers"] is not None:
-            own = ["workers"]
+        # Each estimator gets as many of the options as one of its forms takes together.
+        given = [option for option, values in options.items() if values is not None]
+        taken = ({*parameters(form.tree)} for form in entry_for(name).forms)
+        own = max(([option for option in given if option in it] for it in taken), key=len)
         for values in product(*(axes[option] for option in own)):
             chosen: dict[str, Any] = dict(zip(own, values, strict=True))
             choices.append(choose(name, **chosen))

@@ -9,14 +9,14 @@ from batchrisk._cli import options
 from batchrisk._cli.output import show
 
 
-@click.command("optimal-b")
+@click.command("optimal-b", cls=options.WithEstimators)
 @options.size()
 @options.noise()
 @click.option(
     "--estimator",
     default="bmn",
     show_default=True,
-    help="bmn, sbmn or tuned-bmn; with --n, averaging too.",
+    help="Whose b to optimise.",
 )
 @click.option("--bound", metavar="upper", help="Minimise the paper's bound, not the exact risk.")
 @options.number("--min-b", help="Smallest batch size allowed.")
@@ -30,7 +30,7 @@ def optimal_b(as_json: bool, **arguments: Any) -> None:
     show(br.batch_advice(**arguments), as_json)
 
 
-@click.command()
+@click.command(cls=options.WithEstimators)
 @click.argument("estimator")
 @options.size()
 @options.noise()
@@ -40,8 +40,7 @@ def optimal_b(as_json: bool, **arguments: Any) -> None:
 def risk(estimator: str, as_json: bool, **arguments: Any) -> None:
     """The risk of an estimator, from its formula.
 
-    ESTIMATOR is min-norm, bmn, sbmn, tuned-bmn, ridge, averaging or subsampled. Give --gamma
-    alone for the limit, or --n with --p or --gamma for a finite size.
+    Give --gamma alone for the limit, or --n with --p or --gamma for a finite size.
     """
     show(br.risk_report(estimator, **arguments), as_json)
 

@@ -11,6 +11,17 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
+class WithEstimators(click.Command):
+    """A command whose help lists the estimators, from their table."""
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from batchrisk.numerics.estimators.table import ESTIMATORS
+
+        rows = [(name, ", ".join(entry.options)) for name, entry in ESTIMATORS.items()]
+        with formatter.section("Estimators, and their options"):
+            formatter.write_dl(rows)
+
+
 def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):

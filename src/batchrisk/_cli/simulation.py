@@ -42,7 +42,7 @@ def _client(scheduler: str | None) -> Iterator[Any]:
         yield client
 
 
-@click.command()
+@click.command(cls=options.WithEstimators)
 @click.argument("estimator")
 @options.size()
 @options.noise()
@@ -60,15 +60,12 @@ def _client(scheduler: str | None) -> Iterator[Any]:
 @click.option("--parts", is_flag=True, help="Measure the bias and the excess noise too.")
 @options.as_json
 def simulate(estimator: str, as_json: bool, scheduler: str | None, **arguments: Any) -> None:
-    """The risk of an estimator on random data, beside its formula.
-
-    ESTIMATOR is min-norm, bmn, sbmn, tuned-bmn, ridge, averaging or subsampled.
-    """
+    """The risk of an estimator on random data, beside its formula."""
     with _client(scheduler) as client:
         show(br.simulate(estimator, client=client, progress=True, **arguments), as_json)
 
 
-@click.command()
+@click.command(cls=options.WithEstimators)
 @click.argument("estimators", nargs=-1, required=True)
 @options.size(many=True)
 @options.noise(many=True)

@@ -10,6 +10,7 @@ import numpy as np
 from batchrisk._risk import risk
 from batchrisk._simulate import simulate
 from batchrisk._types import Argument
+from batchrisk.numerics.estimators.choice import choose
 from batchrisk.numerics.figures.panels import Colour, Panel, Series, Style
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.inputs.checks import checked, whole_number
@@ -120,7 +121,8 @@ class Contender:
         at = self.cut.at(self.cut.dense, self.b)
         arrays = problem_size(at["gamma"], n, None) | noise_level(xi=at["xi"])
         _, points = flatten(arrays | {"b": checked("b", at["b"])})
-        values = layout_risk(self.name, points, layout_of(points["n"], points["b"])).values
+        tree = choose(self.name, b=1).tree
+        values = layout_risk(tree, points, layout_of(points["n"], points["b"])).values
         return Series(label, self.cut.dense, values, self.colour)
 
     def simulated(self, label: str, settings: Settings, **options: Any) -> Series:

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import ks_2samp
 
 import batchrisk as br
-from batchrisk.numerics.estimators.fit import Fit
+from batchrisk.numerics.estimators.stages import Batches, MinNorm, pipeline
 from batchrisk.numerics.montecarlo import reduced
 from batchrisk.numerics.montecarlo.experiment import Design, Experiment
 from batchrisk.numerics.montecarlo.runner import Sampling, sample
@@ -23,7 +23,7 @@ LEVEL = 1e-3 / (3 * len(SIZES))
 
 def samples(size, method, trials):
     n, p, b, nu = size
-    experiment = Experiment(Design(n, p), nu, Fit((b,) if b > 1 else ()), parts=True)
+    experiment = Experiment(Design(n, p), nu, pipeline(Batches(b), MinNorm()), parts=True)
     return sample([experiment], range(trials), Sampling(0, method))[0]
 
 

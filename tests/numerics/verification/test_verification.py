@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import batchrisk as br
+from batchrisk.numerics.estimators.fit import total_scale
 from batchrisk.numerics.formulas.generated import FORMULAS
 from batchrisk.numerics.inputs.problem import noise_level, problem_size
 from batchrisk.numerics.inputs.sampling import sampling
@@ -34,7 +35,7 @@ def test_every_risk_formula_has_a_case():
 def finite_size_risk(experiment):
     fit, design = experiment.fit, experiment.design
     size = problem_size(None, design.n, design.p) | noise_level(snr=1 / experiment.nu)
-    _, point = flatten(size | {"b": float(fit.levels[0]), "scale": fit.scale})
+    _, point = flatten(size | {"b": fit.rows[0].b, "scale": total_scale(fit)})
     return approximation(point, layout_of(point["n"], point["b"])).item()
 
 
