@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from batchrisk.numerics.estimators.choice import Choice, bound_formula
 from batchrisk.numerics.estimators.stages import NoFormula
-from batchrisk.numerics.estimators.table import names_where
+from batchrisk.numerics.estimators.table import Named, names_where
 from batchrisk.numerics.formulas.points import Points
 from batchrisk.numerics.risk.correlated import correlated_risk
 from batchrisk.numerics.risk.limit import Regimes, Risks, observed, with_unobserved
@@ -40,13 +40,17 @@ def risks_of(choice: Choice, points: Points, bound: str | None = None) -> Risks:
 def prediction_risks(choice: Choice, points: Points, spectrum: Spectrum) -> Risks:
     if _is_iterated(choice):
         raise NoFormula("iterated BMN has no formula for correlated features; use simulate")
-    if not choice.form.correlated:
-        covered = names_where(lambda entry: entry.forms[0].correlated)
-        raise NoFormula(
-            f"with a spectrum, the theory covers {covered}; for {choice.name}, use simulate"
-        )
+    require_correlated(choice.entry)
     risks = correlated_risk(choice.tree, observed(points), spectrum)
     return replace(risks, values=with_unobserved(risks.values, points))
+
+
+def require_correlated(entry: Named) -> None:
+    if not entry.forms[0].correlated:
+        covered = names_where(lambda other: other.forms[0].correlated)
+        raise NoFormula(
+            f"with a spectrum, the theory covers {covered}; for {entry.name}, use simulate"
+        )
 
 
 def require_limit(points: Points) -> None:

@@ -66,7 +66,7 @@ def experiment_for(
         raise ValueError("bias and excess noise are told apart for isotropic features only")
     fit: Estimator | Callable[[Floats, Floats], Floats]
     if choice.function is None:
-        fit = settled_tree(choice, point, covariance and spectrum_of(covariance))
+        fit = settled_tree(choice, point, spectrum_of(covariance) if covariance else None)
     else:
         b = int_if_whole(point["b"].item())
         fit = _UserFit(choice.function, b, observed(point)["xi"].item())

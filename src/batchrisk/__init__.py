@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from batchrisk._summaries import Summaries, SummaryStream, merge_summaries, summarise
     from batchrisk._sweep import Sweep, sweep
     from batchrisk._working import Working
+    from batchrisk.numerics.estimators.stages import NoFormula
 
 __all__ = [
     "BatchAdvice",
@@ -32,6 +33,7 @@ __all__ = [
     "DerivationCheck",
     "Formula",
     "FormulaCheck",
+    "NoFormula",
     "OptimalBatchSize",
     "Plot",
     "RiskReport",
@@ -77,6 +79,7 @@ _NAMES_BY_MODULE = {
     "_summaries": ("Summaries", "SummaryStream", "merge_summaries", "summarise"),
     "_sweep": ("Sweep", "sweep"),
     "_working": ("Working",),
+    "numerics.estimators.stages": ("NoFormula",),
 }
 
 

@@ -146,7 +146,5 @@ def batch_estimator(estimator: object, bound: str | None, points: Points) -> Nam
         searched = names_where(lambda other: other.best_b or other.finite_search)
         raise NoFormula(f"b can be optimised for {searched}, not {entry.name}")
     if "n" not in points and not entry.best_b:
-        raise NoFormula(
-            f"{entry.name} has a best b only at a finite n; in the limit, it needs {entry.needs}"
-        )
+        raise NoFormula(f"{entry.name} has a best b only at a finite n; give n")
     return entry

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from batchrisk._risk import problem
 from batchrisk._types import Argument, Numbers
-from batchrisk.numerics.estimators.choice import choose
+from batchrisk.numerics.estimators.choice import choose, entry_for
 from batchrisk.numerics.inputs.shapes import restore
-from batchrisk.numerics.risk.routes import prediction_risks
+from batchrisk.numerics.risk.routes import prediction_risks, require_correlated
 from batchrisk.numerics.risk.spectrum import checked_covariance, crowding_warning, spectrum_of
 
 
@@ -56,6 +56,7 @@ def prediction_risk(
     >>> round(prediction_risk("bmn", n=200, snr=6, b=4, spectrum=s, signal=beta), 6)
     0.680981
     """
+    require_correlated(entry_for(estimator))
     choice = choose(estimator, b=b, penalty=penalty)
     covariance = checked_covariance(spectrum, signal)
     p, levels = len(covariance.spectrum), spectrum_of(covariance)
