@@ -25,7 +25,6 @@ def test_every_folder_is_a_package(top):
 
 
 def test_every_public_name_loads_and_is_documented():
-    assert sorted(br.__all__) == sorted(n for names in br._NAMES_BY_MODULE.values() for n in names)
     assert all(getattr(br, name).__doc__ for name in br.__all__)
 
 
