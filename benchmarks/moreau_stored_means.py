@@ -5,7 +5,7 @@ import numpy as np
 
 from batchrisk.numerics.inputs.sampling import sampling
 from batchrisk.numerics.moreau.curves import plug_in_curve
-from batchrisk.numerics.moreau.experiments import Setting, run
+from batchrisk.numerics.moreau.experiments import CLASSIFICATION, Setting, run
 
 TRIALS, THEIR_TRIALS = 200, 50
 # Covariance, log of the penalty; training loss, test loss and bound.
@@ -18,7 +18,7 @@ STORED = (
 if __name__ == "__main__":
     print("Ours, theirs, and the standard error of the difference if their runs scatter as ours.")
     for covariance, alpha, stored in STORED:
-        setting = Setting("squared-hinge", "l2", covariance, 100, (alpha,))
+        setting = Setting(CLASSIFICATION, "l2", covariance, 100, (alpha,))
         paths = run(setting, TRIALS, sampling(0))
         ours = {"train": paths.train_loss, "test": paths.test_loss}
         ours["bound"] = plug_in_curve(setting, paths)

@@ -1,10 +1,11 @@
 """The envelope of a convex quadratic spline, found by minimising."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import sympy as sp
 
-from batchrisk.derivations.moreau.piecewise import Piece, Spline, sign_of, z
+from batchrisk.derivations.moreau.piecewise import Piece, Spline, convex_spline, sign_of, z
 from batchrisk.theory.moreau.symbols import lam, y, yhat
 
 
@@ -17,7 +18,13 @@ class Regime:
     envelope: sp.Expr
 
 
-def regimes(spline: Spline) -> list[Regime]:
+@lru_cache(maxsize=64)
+def solved(loss: sp.Expr) -> tuple[Spline, list[Regime]]:
+    spline = convex_spline(loss)
+    return spline, _regimes(spline)
+
+
+def _regimes(spline: Spline) -> list[Regime]:
     """The objective is strictly convex, so the minimiser is where zero is among its slopes."""
     found = []
     for piece, following in zip(spline.pieces, [*spline.pieces[1:], None], strict=True):

@@ -11,7 +11,7 @@ from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.moreau import expectation
 from batchrisk.numerics.moreau.expectation import Predictor
 from batchrisk.numerics.moreau.labels import Labels, rules_of
-from batchrisk.numerics.moreau.losses import Loss
+from batchrisk.numerics.moreau.loss import Loss
 
 # That the simulated factor is at least the quantile that it stands for.
 CONFIDENCE = 0.95
@@ -36,7 +36,7 @@ def calibrated_eps(
     rng = np.random.default_rng(seed)
     worst = (
         exact_shortfall(labels, indices)
-        if loss.name == "square"
+        if loss.least_squares
         else searched_shortfall(loss, labels, indices, rng)
     )
     return float(np.clip(np.sort(shortfalls(worst, labels, indices, n, trials, rng))[-rank], 0, 1))

@@ -7,8 +7,9 @@ import numpy as np
 
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.formulas.points import value_of
+from batchrisk.numerics.moreau.fits import rademacher_width
 from batchrisk.numerics.moreau.geometry import Geometry
-from batchrisk.numerics.moreau.losses import SELF_SIMILAR, Loss
+from batchrisk.numerics.moreau.loss import Loss
 
 NORMS = ("l2", "l1")
 
@@ -39,16 +40,26 @@ def valid_complexity(geometry: Geometry, norm: str, weight_norm: float, delta: f
     return value_of(f"{norm}_complexity", weight_norm=weight_norm, delta=delta, **tail)
 
 
+def plug_in_complexity(
+    geometry: Geometry, X: Floats, norm: str, weight_norm: float, seed: int
+) -> float:
+    if norm == "l1":
+        rng = np.random.default_rng(seed)
+        return weight_norm * rademacher_width(geometry.residual_features(X), rng)
+    trace = float(geometry.residual_variances.sum())
+    return value_of("plug_in_complexity", weight_norm=weight_norm, tail_trace=trace)
+
+
 def best_rate(loss: Loss, train_loss: float, complexity: float, n: int) -> Rate:
     """The least of the bounds that apply. They share one event, so choosing costs nothing."""
     parts = {"train_loss": train_loss, "complexity": complexity, "n": float(n)}
     if loss.lam is not None:
         return Rate("moreau_vc_envelope_bound", parts | {"lam": loss.lam}, loss.lam)
-    if loss.name in SELF_SIMILAR:
+    if loss.self_similar:
         return _optimised("optimistic", parts)
     constants = {
-        "smooth": ("smoothness", loss.smoothness),
-        "lipschitz": ("lipschitz", loss.lipschitz),
+        "smooth": ("smoothness", loss.constant(loss.smoothness_of)),
+        "lipschitz": ("lipschitz", loss.constant(loss.lipschitz_of)),
     }
     rates = [
         _optimised(kind, parts | {name: constant})

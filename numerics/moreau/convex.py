@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from batchrisk.numerics.formulas.compiled import ROUNDING
-from batchrisk.numerics.inputs.checks import as_floats
+from batchrisk.numerics.formulas.compiled import ROUNDING, Floats
+from batchrisk.numerics.formulas.points import Points
+from batchrisk.numerics.inputs.checks import as_floats, require_callable
+from batchrisk.numerics.moreau.loss import Loss
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 # The bracket shrinks by a factor of 1e-21, to below the rounding of its ends.
@@ -14,6 +17,22 @@ _SECTIONS = 100
 _DOUBLINGS = 200
 _CONVEXITY_POINTS = 65
 _AROUND_THE_LABEL = 4
+
+
+def function_loss(function: Callable[..., Any]) -> Loss:
+    require_callable("loss", function, "yhat", "y")
+
+    def searched(points: Points) -> Floats:
+        columns = (points[name].tolist() for name in ("yhat", "y", "lam"))
+        found = [minimise(function, *point) for point in zip(*columns, strict=True)]
+        return np.reshape(found, (-1, 2))
+
+    return Loss(
+        "given",
+        lambda points: np.vectorize(function)(points["yhat"], points["y"]),
+        lambda points: searched(points)[:, 1],
+        lambda points: searched(points)[:, 0],
+    )
 
 
 def minimise(

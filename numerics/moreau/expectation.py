@@ -8,9 +8,10 @@ import numpy as np
 
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.formulas.points import value_of
+from batchrisk.numerics.inputs.checks import one_number
 from batchrisk.numerics.moreau import rules
 from batchrisk.numerics.moreau.labels import Labels, LinearLabels, Nodes, rules_of
-from batchrisk.numerics.moreau.losses import Loss, require_binary
+from batchrisk.numerics.moreau.loss import Loss
 
 TOLERANCE = 1e-4
 
@@ -45,6 +46,10 @@ class BestAffine:
 
     def errors(self, nodes: Nodes) -> Floats:
         return nodes.y - self.mean - nodes.G @ self.aligned
+
+
+def checked_tolerance(tolerance: object) -> float:
+    return one_number("tolerance", tolerance, like="delta")
 
 
 def refined(
@@ -122,7 +127,7 @@ def require_suited(loss: Loss, labels: Labels) -> None:
     if isinstance(labels, LinearLabels):
         raise ValueError(f"the {loss.name} loss needs labels of -1 and +1, not {labels}")
     advice = ", which binary_labels gives from the probability of +1"
-    require_binary(next(rules_of(labels)).y, f"the {loss.name} loss", advice)
+    loss.require_labels(next(rules_of(labels)).y, advice)
 
 
 def best_affine(labels: Labels, tolerance: float = TOLERANCE) -> BestAffine:
@@ -141,7 +146,7 @@ def best_affine(labels: Labels, tolerance: float = TOLERANCE) -> BestAffine:
 def population_loss(loss: Loss, labels: Labels, predictor: Predictor, tolerance: float) -> float:
     require_suited(loss, labels)
     predictor = predictor.within(labels.indices)
-    if loss == Loss("square"):
+    if loss.least_squares and loss.lam is None:
         best = best_affine(labels, tolerance)
         return value_of(
             "square_population_loss",

@@ -20,21 +20,39 @@ REGRESSION_STRENGTH, NOISE_VARIANCE = 1.5, 0.5
 LOGISTIC_STRENGTH, LOGISTIC_OFFSET = 5.0, 3.0
 
 _JUNK_SD = 0.05
+
+
+@dataclass(frozen=True)
+class Task:
+    """Regression or classification as the authors set it up. `widths` are d/n, narrow and wide."""
+
+    loss: str
+    binary: bool
+    indices: int
+    widths: tuple[float, float]
+    # Fresh draws for each trial's test loss. Their error is part of the error bars.
+    test_draws: int
+
+    def mean_loss(self, yhat: Floats, y: Floats) -> Floats:
+        errors = np.maximum(1 - y[:, None] * yhat, 0) if self.binary else yhat - y[:, None]
+        return np.asarray(np.mean(errors**2, axis=0))
+
+
+REGRESSION = Task("square", False, 3, (350 / 300, 10), 20_000)
+CLASSIFICATION = Task("squared hinge", True, 1, (1.2, 20), 1000)
 _PATHS = {
-    ("square", "l2"): fits.ridge_path,
-    ("square", "l1"): fits.lasso_path,
-    ("squared-hinge", "l2"): fits.l2_hinge_path,
-    ("squared-hinge", "l1"): fits.l1_hinge_path,
+    (REGRESSION, "l2"): fits.ridge_path,
+    (REGRESSION, "l1"): fits.lasso_path,
+    (CLASSIFICATION, "l2"): fits.l2_hinge_path,
+    (CLASSIFICATION, "l1"): fits.l1_hinge_path,
 }
-# Fresh draws for each trial's test loss. Their error is part of the error bars.
-_TEST_DRAWS = {"square": 20_000, "squared-hinge": 1000}
 
 
 @dataclass(frozen=True)
 class Setting:
     """The penalty has the strength exp(alpha), in the scaling of the functions in `fits`."""
 
-    loss: str
+    task: Task
     norm: str
     covariance: str
     n: int
@@ -43,19 +61,15 @@ class Setting:
     features: str = "gaussian"
 
     @property
-    def indices(self) -> int:
-        return 3 if self.loss == "square" else 1
-
-    @property
     def variances(self) -> Floats:
-        narrow, wide = (350 / 300, 10) if self.loss == "square" else (1.2, 20)
+        narrow, wide = self.task.widths
         position = np.arange(1, 1 + round(self.n * (narrow if self.isotropic else wide)))
         tail: dict[str, Value] = {
             "isotropic": 1.0,
             "junk": _JUNK_SD**2,
             "non-benign": 1.0 / position**2,
         }
-        return np.where(position <= self.indices, 1.0, tail[self.covariance])
+        return np.where(position <= self.task.indices, 1.0, tail[self.covariance])
 
     @property
     def isotropic(self) -> bool:
@@ -64,7 +78,7 @@ class Setting:
     @property
     def tail(self) -> slice:
         """The coordinates that the authors' complexity counts."""
-        return slice(0 if self.isotropic else self.indices, None)
+        return slice(0 if self.isotropic else self.task.indices, None)
 
 
 @dataclass(frozen=True)
@@ -89,8 +103,8 @@ def _trial(setting: Setting, seed: int, trial: int) -> Floats:
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(trial,)))
     variances = setting.variances
     X, y = _draw(setting, variances, setting.n, rng)
-    path = _PATHS[setting.loss, setting.norm](_design(setting, X), y, np.exp(setting.alphas))
-    train = fits.loss_values(setting.loss, 0, _design(setting, X) @ path, y[:, None]).mean(axis=0)
+    path = _PATHS[setting.task, setting.norm](_design(setting, X), y, np.exp(setting.alphas))
+    train = setting.task.mean_loss(_design(setting, X) @ path, y)
     # In the isotropic runs the authors leave out the component along the best linear predictor.
     counted = path[int(setting.isotropic) : len(variances)]
     norms = np.linalg.norm(counted, 1 if setting.norm == "l1" else 2, axis=0)
@@ -100,14 +114,14 @@ def _trial(setting: Setting, seed: int, trial: int) -> Floats:
 
 def _design(setting: Setting, X: Floats) -> Floats:
     """Only the classifiers have an intercept, which is penalised as the authors' solver does."""
-    return X if setting.loss == "square" else np.column_stack([X, np.ones(len(X))])
+    return np.column_stack([X, np.ones(len(X))]) if setting.task.binary else X
 
 
 def _draw(
     setting: Setting, variances: Floats, n: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     X = FEATURE_LAWS[setting.features](rng, (n, len(variances))) * np.sqrt(variances)
-    if setting.loss != "square":
+    if setting.task.binary:
         chance = expit(LOGISTIC_STRENGTH * X[:, 0] + LOGISTIC_OFFSET)
         return X, np.where(rng.random(n) < chance, 1.0, -1.0)
     noise = math.sqrt(NOISE_VARIANCE) * rng.standard_normal(n)
@@ -117,14 +131,11 @@ def _draw(
 
 
 def _test_loss(setting: Setting, path: Floats, rng: np.random.Generator) -> Floats:
-    variances, draws = setting.variances, _TEST_DRAWS[setting.loss]
-    if setting.loss != "square":
+    variances, draws = setting.variances, setting.task.test_draws
+    if setting.task.binary:
         X, y = _draw(setting, variances, draws, rng)
-        yhat = _design(setting, X) @ path
-        return np.asarray(fits.loss_values(setting.loss, 0, yhat, y[:, None]).mean(axis=0))
+        return setting.task.mean_loss(_design(setting, X) @ path, y)
     # Whatever their law, the other coordinates are centred and independent, so variances add.
-    k = setting.indices
+    k = setting.task.indices
     X, y = _draw(setting, variances[:k], draws, rng)
-    return np.asarray(
-        np.mean((X @ path[:k] - y[:, None]) ** 2, axis=0) + variances[k:] @ path[k:] ** 2
-    )
+    return np.asarray(setting.task.mean_loss(X @ path[:k], y) + variances[k:] @ path[k:] ** 2)

@@ -1,13 +1,15 @@
 """Real penalised fits by SciPy's and scikit-learn's solvers. Nothing here knows the theory."""
 
-from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import linalg, optimize, special
+from scipy import linalg, optimize
 
 from batchrisk._extras import needs_extra
-from batchrisk.numerics.formulas.compiled import Floats, Value
+from batchrisk.numerics.formulas.compiled import Floats
+
+if TYPE_CHECKING:
+    from batchrisk.numerics.moreau.loss import Loss
 
 # A fit counts as converged when its objective is provably within this share of the least.
 MAX_GAP = 1e-5
@@ -17,69 +19,51 @@ _SMOOTH: Any = {"ftol": 0, "gtol": 1e-6}
 _TIGHT: Any = {"ftol": 0, "gtol": 1e-6, "maxiter": 20_000, "maxfun": 40_000}
 
 
-def loss_values(name: str, shape: float, yhat: Floats, y: Floats) -> Floats:
-    """The losses, written afresh so that a slip in the theory's own cannot cancel out."""
-    residual, margin = yhat - y, y * yhat
-    values: dict[str, Callable[[], Floats]] = {
-        "square": lambda: residual**2,
-        "squared-hinge": lambda: np.maximum(1 - margin, 0) ** 2,
-        "absolute": lambda: np.abs(residual),
-        "hinge": lambda: np.maximum(1 - margin, 0),
-        "huber": lambda: special.huber(shape, residual),
-        "pinball": lambda: np.maximum(-shape * residual, (1 - shape) * residual),
-        "logistic": lambda: np.logaddexp(0, -margin),
-    }
-    return values[name]()
+def loss_values(loss: "Loss", yhat: Floats, y: Floats) -> Floats:
+    assert loss.plain is not None
+    return loss.plain(yhat, y, **loss.settings)
 
 
 def ridge_fit(
-    name: str, shape: float, X: Floats, y: Floats, penalty: float, fit_intercept: bool
+    loss: "Loss", X: Floats, y: Floats, penalty: float, fit_intercept: bool
 ) -> tuple[Floats, float]:
     """Minimises the mean loss plus penalty |w|^2. Only smooth losses can have an intercept."""
-    if name in ("absolute", "hinge", "pinball"):
+    if (slope_of := loss.plain_slope) is None:
         if fit_intercept:
-            raise ValueError(f"this solver fits no intercept with the {name} loss")
-        return _kinked_fit(name, shape, X, y, penalty), 0.0
-    slopes: dict[str, Callable[[Floats], Floats]] = {
-        "square": lambda yhat: 2 * (yhat - y),
-        "squared-hinge": lambda yhat: -2 * y * np.maximum(1 - y * yhat, 0),
-        "huber": lambda yhat: np.clip(yhat - y, -shape, shape),
-        "logistic": lambda yhat: -y * special.expit(-y * yhat),
-    }
+            raise ValueError(f"this solver fits no intercept with the {loss.name} loss")
+        return _kinked_fit(loss, X, y, penalty), 0.0
 
     def objective(theta: Floats) -> tuple[float, Floats]:
         coef, yhat = theta[:-1], X @ theta[:-1] + theta[-1]
-        slope = slopes[name](yhat) / len(y)
+        slope = slope_of(yhat, y, **loss.settings) / len(y)
         gradient = np.append(slope @ X + 2 * penalty * coef, slope.sum() * fit_intercept)
-        return loss_values(name, shape, yhat, y).mean() + penalty * (coef @ coef), gradient
+        return loss_values(loss, yhat, y).mean() + penalty * (coef @ coef), gradient
 
     start = np.zeros(X.shape[1] + 1)
     found = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=_SMOOTH)
     # The gap under strong convexity, which the penalty gives in every direction but one.
-    _require_converged(name, found.fun, found.fun - float(found.jac @ found.jac) / (4 * penalty))
+    _require_converged(
+        loss.name, found.fun, found.fun - float(found.jac @ found.jac) / (4 * penalty)
+    )
     return found.x[:-1], float(found.x[-1])
 
 
-def _kinked_fit(name: str, shape: float, X: Floats, y: Floats, penalty: float) -> Floats:
+def _kinked_fit(loss: "Loss", X: Floats, y: Floats, penalty: float) -> Floats:
     """Each loss is the greatest of a (y - yhat) over a range of a, so the dual is a box QP."""
-    ranges: dict[str, tuple[Value, Value]] = {
-        "absolute": (-1.0, 1.0),
-        "pinball": (shape - 1, shape),
-        "hinge": (np.minimum(y, 0), np.maximum(y, 0)),
-    }
+    assert loss.dual_range is not None
     to_coef = 1 / (2 * penalty * len(y))
 
     def negative_dual(a: Floats) -> tuple[float, Floats]:
         yhat = X @ (to_coef * (a @ X))
         return float(a @ (yhat / 2 - y)), yhat - y
 
-    box = optimize.Bounds(*ranges[name])
+    box = optimize.Bounds(*loss.dual_range(y, **loss.settings))
     found = optimize.minimize(
         negative_dual, np.zeros(len(y)), jac=True, method="L-BFGS-B", bounds=box, options=_TIGHT
     )
     coef = to_coef * (found.x @ X)
-    primal = loss_values(name, shape, X @ coef, y).mean() + penalty * (coef @ coef)
-    _require_converged(name, primal, -found.fun / len(y))
+    primal = loss_values(loss, X @ coef, y).mean() + penalty * (coef @ coef)
+    _require_converged(loss.name, primal, -found.fun / len(y))
     return np.asarray(coef)
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from batchrisk.numerics.formulas.compiled import Floats
-from batchrisk.numerics.inputs.checks import as_floats
+from batchrisk.numerics.inputs.checks import checked, one_number
 
 # Asymmetry and negative eigenvalues below this share of the scale are taken for rounding.
 _ROUNDING = 1e-10
@@ -85,7 +86,7 @@ def checked_geometry(covariance: object, directions: object, *, span_only: bool)
     sigma = _checked_covariance(covariance)
     if directions is None:
         return Geometry(sigma, np.zeros((len(sigma), 0)))
-    W = finite("directions", directions)
+    W = _finite("directions", directions)
     W = W[:, None] if W.ndim == 1 else W
     if W.ndim != 2 or len(W) != len(sigma) or not W.size:
         raise ValueError(
@@ -105,22 +106,25 @@ def checked_geometry(covariance: object, directions: object, *, span_only: bool)
 
 
 def checked_coef(name: str, coef: object, features: int) -> Floats:
-    values = finite(name, coef)
+    values = _finite(name, coef)
     # A scikit-learn classifier keeps its coefficients as one row.
     if values.shape not in ((features,), (1, features)):
         raise ValueError(f"{name} must have {features} entries, not shape {values.shape}")
     return values.ravel()
 
 
-def finite(name: str, value: object) -> Floats:
-    values = as_floats(name, value).copy()
-    if not np.isfinite(values).all():
-        raise ValueError(f"every entry of {name} must be finite")
-    return values
+def checked_intercept(intercept: ArrayLike) -> float:
+    # A scikit-learn classifier keeps its intercept in an array of one.
+    single = np.squeeze(intercept) if np.shape(intercept) == (1,) else intercept
+    return one_number("intercept", single, like="aligned")
+
+
+def _finite(name: str, value: object) -> Floats:
+    return checked(name, value, like="aligned").copy()
 
 
 def _checked_covariance(covariance: object) -> Floats:
-    sigma = finite("covariance", covariance)
+    sigma = _finite("covariance", covariance)
     if not sigma.size or sigma.ndim not in (1, 2) or sigma.shape[0] != sigma.shape[-1]:
         raise ValueError(
             f"covariance must be a square matrix or its diagonal, not of shape {sigma.shape}"
@@ -139,11 +143,10 @@ def _checked_covariance(covariance: object) -> Floats:
         raise ValueError("covariance must be symmetric")
     spectrum = np.linalg.eigvalsh(correlation)
     if spectrum[0] < -_ROUNDING * np.abs(spectrum).max():
+        hint = "; if its entries were rounded, give them in full" if spectrum[0] > -_NEARLY else ""
         raise ValueError(
             "covariance is not positive semidefinite: "
-            f"its correlation matrix has the eigenvalue {spectrum[0]:.3g}"
-            + "; if its entries were rounded, give them in full"
-            * bool(spectrum[0] > -_NEARLY)
+            f"its correlation matrix has the eigenvalue {spectrum[0]:.3g}{hint}"
         )
     return (sigma + sigma.T) / 2
 

@@ -32,13 +32,46 @@ class Nodes:
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """The law of a label given `indices` standard normal projections of the features."""
+    """The law of a label, from `linear_labels` or one of its three siblings.
+
+    Attributes
+    ----------
+    description : str
+        The law in words.
+    indices : int
+        How many standard normal projections of the features the label depends on.
+
+    Examples
+    --------
+    >>> from batchrisk import moreau
+    >>> moreau.logistic_labels(strength=2).indices
+    1
+    """
 
     description: str
     indices: int
 
     def draw(self, G: Floats, rng: np.random.Generator) -> Floats:
-        """A label for each row of indices."""
+        """Random labels.
+
+        Parameters
+        ----------
+        G : ndarray
+            The indices, in a row for each sample.
+        rng : numpy.random.Generator
+
+        Returns
+        -------
+        ndarray
+            A label for each row.
+
+        Examples
+        --------
+        >>> from batchrisk import moreau
+        >>> labels = moreau.linear_labels(strength=2, noise_sd=0)
+        >>> labels.draw(np.ones((2, 1)), np.random.default_rng(0))
+        array([2., 2.])
+        """
         raise NotImplementedError
 
     def _rules(self) -> Iterator[Nodes]:

@@ -1,15 +1,45 @@
-"""The prox of the logistic loss, which has no closed form."""
+"""The logistic loss, whose prox has no closed form."""
+
+import math
 
 import numpy as np
 
 from batchrisk.numerics.formulas.compiled import ROUNDING, Floats
-from batchrisk.numerics.formulas.points import Points, describe, evaluate, select
+from batchrisk.numerics.formulas.points import Points, describe, evaluate, select, value_of
 
 # In the sigmoid's tail a step gains about 1, and the doubles end near exp(710).
 _MAX_STEPS = 1000
+# This far from its bend, the loss is straight to five digits.
+_BEND = 12
+# Here the loss is below 1e-260. Beyond, underflow would bring on slow wide arithmetic.
+_SURE_MARGIN = 600
 
 
-def logistic_push(points: Points) -> Floats:
+def value(points: Points) -> Floats:
+    return evaluate("logistic_loss", {"margin": np.minimum(points["margin"], _SURE_MARGIN)})
+
+
+def prox(points: Points) -> Floats:
+    return points["margin"] + _push(points)
+
+
+def envelope(points: Points) -> Floats:
+    push = _push(points)
+    at_prox = evaluate("logistic_loss", {"margin": points["margin"] + push})
+    return at_prox + points["lam"] * push * push
+
+
+def bends() -> list[float]:
+    return [-_BEND, 0, _BEND]
+
+
+def envelope_bends(lam: float) -> list[float]:
+    step = value_of("envelope_step", lam=lam)
+    first, last = -step - math.log1p(step), math.log1p(step)
+    return [first - _BEND, first, last, last + _BEND]
+
+
+def _push(points: Points) -> Floats:
     """The margin that the prox gains: Newton's method, kept inside the bracket [0, t]."""
     points = {name: points[name] for name in ("margin", "lam")}
     margin, step = points["margin"], evaluate("envelope_step", points)

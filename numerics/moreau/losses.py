@@ -1,35 +1,117 @@
-"""The seven losses by name: values, envelopes and proxes, each from its regime's formula."""
+"""The table of named losses. Nothing else knows a loss by its name."""
 
-import math
 import re
-from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
-from batchrisk.numerics.formulas.compiled import Compiled, Floats
-from batchrisk.numerics.formulas.generated import FORMULAS, envelopes, losses
-from batchrisk.numerics.formulas.points import (
-    Points,
-    evaluate,
-    regime_values,
-    value_of,
-    with_values,
-)
-from batchrisk.numerics.inputs.checks import one_number
+from batchrisk.numerics.formulas.points import value_of
 from batchrisk.numerics.inputs.names import match_name
-from batchrisk.numerics.moreau.logistic import logistic_push
+from batchrisk.numerics.moreau import convex, logistic
+from batchrisk.numerics.moreau.loss import Loss, Records
 
-LOSSES = ("square", "squared-hinge", "absolute", "hinge", "huber", "pinball", "logistic")
-MARGIN_LOSSES = ("squared-hinge", "hinge", "logistic")
-# Their envelope is a multiple of the loss.
-SELF_SIMILAR = ("square", "squared-hinge")
 
-_SHAPE_PARAMETERS = {"huber": "c", "pinball": "q"}
-# This far from its bend, the logistic loss is straight to five digits.
-_LOGISTIC_BEND = 12
-# Here every margin loss is below 1e-260. Beyond, underflow would bring on slow wide arithmetic.
-_SURE_MARGIN = 600
+def _step(lam: float) -> float:
+    return value_of("envelope_step", lam=lam)
+
+
+SQUARE = Loss(
+    "square",
+    Records("square_loss"),
+    Records("square_prox"),
+    Records("square_envelope"),
+    smoothness_of=Records("square_smoothness"),
+    plain=lambda yhat, y: (yhat - y) ** 2,
+    plain_slope=lambda yhat, y: 2 * (yhat - y),
+    self_similar=True,
+    least_squares=True,
+    gaussian_tau=Records("gaussian_square_tau"),
+    centred_is_worst=True,
+)
+SQUARED_HINGE = Loss(
+    "squared-hinge",
+    Records("squared_hinge_loss", "squared_hinge_loss_met"),
+    Records("squared_hinge_prox", "squared_hinge_prox_met"),
+    Records("squared_hinge_envelope", "squared_hinge_envelope_met"),
+    kinks_of=lambda: [1],
+    envelope_kinks_of=lambda lam: [1],
+    on_margin=True,
+    smoothness_of=Records("squared_hinge_smoothness"),
+    plain=lambda yhat, y: np.maximum(1 - y * yhat, 0) ** 2,
+    plain_slope=lambda yhat, y: -2 * y * np.maximum(1 - y * yhat, 0),
+    self_similar=True,
+)
+ABSOLUTE = Loss(
+    "absolute",
+    Records("absolute_loss"),
+    Records("absolute_prox_inside", "absolute_prox_above", "absolute_prox_below"),
+    Records("absolute_envelope_inside", "absolute_envelope_above", "absolute_envelope_below"),
+    kinks_of=lambda: [0],
+    envelope_kinks_of=lambda lam: [-_step(lam), _step(lam)],
+    lipschitz_of=Records("absolute_lipschitz"),
+    plain=lambda yhat, y: np.abs(yhat - y),
+    dual_range=lambda y: (-1.0, 1.0),
+    gaussian_tau=Records("gaussian_absolute_tau"),
+    centred_is_worst=True,
+)
+HINGE = Loss(
+    "hinge",
+    Records("hinge_loss", "hinge_loss_met"),
+    Records("hinge_prox_met", "hinge_prox_inside", "hinge_prox_missed"),
+    Records("hinge_envelope_met", "hinge_envelope_inside", "hinge_envelope_missed"),
+    kinks_of=lambda: [1],
+    envelope_kinks_of=lambda lam: [1 - _step(lam), 1],
+    on_margin=True,
+    lipschitz_of=Records("hinge_lipschitz"),
+    plain=lambda yhat, y: np.maximum(1 - y * yhat, 0),
+    dual_range=lambda y: (np.minimum(y, 0), np.maximum(y, 0)),
+)
+HUBER = Loss(
+    "huber",
+    Records("huber_loss_inside", "huber_loss_outside"),
+    Records("huber_prox_inside", "huber_prox_above", "huber_prox_below"),
+    Records("huber_envelope_inside", "huber_envelope_above", "huber_envelope_below"),
+    kinks_of=lambda c: [-c, c],
+    envelope_kinks_of=lambda **at: [side * value_of("huber_edge", **at) for side in (-1, 1)],
+    parameters=("c",),
+    lipschitz_of=Records("huber_lipschitz"),
+    smoothness_of=Records("huber_smoothness"),
+    plain=lambda yhat, y, c: (inner := np.clip(yhat - y, -c, c)) * (yhat - y - inner / 2),
+    plain_slope=lambda yhat, y, c: np.clip(yhat - y, -c, c),
+    # A wide Gaussian residual sees only the straight parts.
+    gaussian_tau=Records("gaussian_absolute_tau"),
+)
+PINBALL = Loss(
+    "pinball",
+    Records("pinball_loss_above", "pinball_loss_below"),
+    Records("pinball_prox_inside", "pinball_prox_above", "pinball_prox_below"),
+    Records("pinball_envelope_inside", "pinball_envelope_above", "pinball_envelope_below"),
+    kinks_of=lambda q: [0],
+    envelope_kinks_of=lambda **at: [
+        value_of("pinball_lower_edge", **at),
+        value_of("pinball_upper_edge", **at),
+    ],
+    parameters=("q",),
+    lipschitz_of=Records("pinball_lipschitz"),
+    plain=lambda yhat, y, q: np.maximum(q * (y - yhat), (1 - q) * (yhat - y)),
+    dual_range=lambda y, q: (q - 1, q),
+)
+LOGISTIC = Loss(
+    "logistic",
+    logistic.value,
+    logistic.prox,
+    logistic.envelope,
+    kinks_of=logistic.bends,
+    envelope_kinks_of=logistic.envelope_bends,
+    on_margin=True,
+    lipschitz_of=Records("logistic_lipschitz"),
+    smoothness_of=Records("logistic_smoothness"),
+    plain=lambda yhat, y: np.logaddexp(0, -y * yhat),
+    plain_slope=lambda yhat, y: -y * np.exp(-np.logaddexp(0, y * yhat)),
+)
+
+LOSSES = {
+    loss.name: loss for loss in (SQUARE, SQUARED_HINGE, ABSOLUTE, HINGE, HUBER, PINBALL, LOGISTIC)
+}
 
 
 def is_formula(loss: object) -> bool:
@@ -39,133 +121,21 @@ def is_formula(loss: object) -> bool:
     return hasattr(loss, "free_symbols")
 
 
-def shape_arguments(name: str, **given: object) -> dict[str, object]:
-    """Of `c` and `q`, the one that the loss takes, if it is there and the other is not."""
-    needed = _SHAPE_PARAMETERS.get(name)
-    for argument, value in given.items():
-        if (value is None) == (argument == needed):
-            problem = "needs" if value is None else "does not use"
-            raise ValueError(f"the {name} loss {problem} {argument}")
-    return {argument: value for argument, value in given.items() if value is not None}
+def loss_from(given: object) -> Loss:
+    """The loss that a user means by a name, a formula or a Python function."""
+    if is_formula(given):
+        from batchrisk.numerics.moreau.formula_loss import formula_loss
+
+        return formula_loss(given)
+    if callable(given):
+        return convex.function_loss(given)
+    return LOSSES[match_name("loss", given, LOSSES)]
 
 
-def require_binary(labels: Floats, loss: str, advice: str = "") -> None:
-    if (wrong := np.abs(labels) != 1).any():
-        raise ValueError(
-            f"y = {labels[wrong].flat[0]:.15g} is out of range: {loss} needs labels of -1 and +1"
-            + advice
-        )
-
-
-def prox_at(name: str, points: Points) -> Floats:
-    points = _with_margin(name, points)
-    if name == "logistic":
-        return points["y"] * (points["margin"] + logistic_push(points))
-    moved = regime_values(_regimes(name, "prox"), points)
-    return points["y"] * moved if name in MARGIN_LOSSES else moved
-
-
-def envelope_at(name: str, points: Points) -> Floats:
-    points = _with_margin(name, points)
-    if name == "logistic":
-        push = logistic_push(points)
-        at_prox = evaluate("logistic_loss", {"margin": points["margin"] + push})
-        return at_prox + points["lam"] * push * push
-    return regime_values(_regimes(name, "envelope"), points)
-
-
-def _with_margin(name: str, points: Points) -> Points:
-    return points | {"margin": points["y"] * points["yhat"]} if name in MARGIN_LOSSES else points
-
-
-@cache
-def _regimes(name: str, kind: str) -> list[Compiled]:
-    prefix = f"{name.replace('-', '_')}_{kind}"
-    return [f for f in (*losses.FORMULAS, *envelopes.FORMULAS) if f.name.startswith(prefix)]
-
-
-@dataclass(frozen=True)
-class Loss:
-    """A named loss or, with `lam`, its envelope. `shape` is Huber's c or the pinball's q."""
-
-    name: str
-    shape: float = 0.0
-    lam: float | None = None
-
-    @property
-    def on_margin(self) -> bool:
-        return self.name in MARGIN_LOSSES
-
-    @property
-    def lipschitz(self) -> float | None:
-        return self._constant("lipschitz")
-
-    @property
-    def smoothness(self) -> float | None:
-        return self._constant("smoothness")
-
-    def __call__(self, yhat: Floats, y: Floats) -> Floats:
-        points = self._points(yhat, y)
-        if self.lam is None:
-            points = _with_margin(self.name, points)
-            if self.on_margin:
-                points["margin"] = np.minimum(points["margin"], _SURE_MARGIN)
-            return regime_values(_regimes(self.name, "loss"), points).reshape(yhat.shape)
-        return envelope_at(self.name, points).reshape(yhat.shape)
-
-    def prox(self, yhat: Floats, y: Floats) -> Floats:
-        return prox_at(self.name, self._points(yhat, y)).reshape(yhat.shape)
-
-    def kinks(self, y: Floats) -> Floats:
-        """For each label, the predictions at which the formula changes, or bends sharply."""
-        offsets, labels = np.array(self._offsets()), y[:, None]
-        return np.asarray(labels * (1 - offsets) if self.on_margin else labels + offsets)
-
-    def _constant(self, kind: str) -> float | None:
-        formula = f"{self.name.replace('-', '_')}_{kind}"
-        return value_of(formula, **self._shape_argument) if formula in FORMULAS else None
-
-    @property
-    def _shape_argument(self) -> dict[str, float]:
-        return {_SHAPE_PARAMETERS[self.name]: self.shape} if self.name in _SHAPE_PARAMETERS else {}
-
-    def _offsets(self) -> list[float]:
-        """The kinks as residuals, or as violations of the margin."""
-        if self.lam is None:
-            bends: dict[str, list[float]] = {
-                "square": [],
-                "huber": [-self.shape, self.shape],
-                "logistic": [1 - _LOGISTIC_BEND, 1, 1 + _LOGISTIC_BEND],
-            }
-            return bends.get(self.name, [0.0])
-        step = value_of("envelope_step", lam=self.lam)
-        match self.name:
-            case "absolute":
-                return [-step, step]
-            case "hinge":
-                return [0, step]
-            case "huber":
-                return [s * value_of("huber_edge", lam=self.lam, c=self.shape) for s in (-1, 1)]
-            case "pinball":
-                edges = ("pinball_lower_edge", "pinball_upper_edge")
-                return [value_of(edge, lam=self.lam, q=self.shape) for edge in edges]
-            case "logistic":
-                first, last = 1 - math.log1p(step), 1 + step + math.log1p(step)
-                return [first - _LOGISTIC_BEND, first, last, last + _LOGISTIC_BEND]
-        return [0.0] * self.on_margin
-
-    def _points(self, yhat: Floats, y: Floats) -> Points:
-        points = {"yhat": yhat.ravel(), "y": np.broadcast_to(y, yhat.shape).ravel()}
-        constants = {} if self.lam is None else {"lam": self.lam}
-        return with_values(points, **constants, **self._shape_argument)
-
-
-def named_loss(name: object, *, c: object = None, q: object = None, lam: object = None) -> Loss:
+def named_loss(name: object, **given: object) -> Loss:
     if is_formula(name) or callable(name):
         raise ValueError(
             f"here the loss must be one of {', '.join(LOSSES)}; "
             "only envelope, prox and closed_form take a loss of your own"
         )
-    known = match_name("loss", name, LOSSES)
-    shapes = [one_number(key, value) for key, value in shape_arguments(known, c=c, q=q).items()]
-    return Loss(known, sum(shapes, 0.0), None if lam is None else one_number("lam", lam))
+    return loss_from(name).at(**given)

@@ -11,7 +11,7 @@ from batchrisk.numerics.formulas.points import value_of
 from batchrisk.numerics.moreau import expectation
 from batchrisk.numerics.moreau.expectation import Predictor, average
 from batchrisk.numerics.moreau.labels import Labels, LinearLabels, Nodes, rules_of
-from batchrisk.numerics.moreau.losses import Loss
+from batchrisk.numerics.moreau.loss import Loss
 
 # Of the equations, each relative to the size of its terms.
 MAX_RESIDUAL = 1e-7
@@ -55,7 +55,7 @@ def solve(problem: Problem, labels: Labels, tolerance: float) -> Solution:
     values = coarse.folded or coarse.y[coarse.weights > 0]
     if not np.any(values) or (problem.fit_intercept and not coarse.folded and not np.ptp(values)):
         raise ValueError("the labels are constant, so there is nothing to fit")
-    if problem.loss.name == "square":
+    if problem.loss.least_squares:
         return square_solution(problem, labels, tolerance)
     return by_equations(problem, labels, tolerance)
 

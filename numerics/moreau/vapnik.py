@@ -9,7 +9,7 @@ from batchrisk.numerics.formulas.compiled import Floats, Mask
 from batchrisk.numerics.formulas.points import evaluate, value_of, with_values
 from batchrisk.numerics.moreau import expectation
 from batchrisk.numerics.moreau.labels import Labels, LinearLabels, Nodes
-from batchrisk.numerics.moreau.losses import Loss
+from batchrisk.numerics.moreau.loss import Loss
 from batchrisk.numerics.search.brackets import first_true_whole
 
 
@@ -27,16 +27,15 @@ def vc_dimension_of(loss: Loss, indices: int) -> int:
 
 def least_tau(loss: Loss) -> float:
     """No labels do better: a large enough stray part makes any residual Gaussian."""
-    if loss.name == "square":
-        return value_of("gaussian_square_tau")
-    return value_of("gaussian_absolute_tau") if loss.name in ("absolute", "huber") else 1.0
+    return loss.constant(loss.gaussian_tau) or 1.0
 
 
 def known_tau(loss: Loss, labels: Labels | None) -> float | None:
     """A tau that holds for every predictor, where the theory has one."""
-    if isinstance(labels, LinearLabels) and (loss.name == "square" or loss == Loss("absolute")):
+    exact = loss.least_squares or loss.lam is None
+    if isinstance(labels, LinearLabels) and loss.centred_is_worst and exact:
         return least_tau(loss)
-    if labels is None or loss.name != "square":
+    if labels is None or not loss.least_squares:
         return None
     best = expectation.best_affine(labels)
     if not best.unexplained:

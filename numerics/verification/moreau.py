@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,7 +17,8 @@ from batchrisk.numerics.moreau.complexity import best_rate, valid_complexity
 from batchrisk.numerics.moreau.expectation import TOLERANCE
 from batchrisk.numerics.moreau.geometry import Geometry
 from batchrisk.numerics.moreau.labels import BinaryLabels, Labels, LinearLabels
-from batchrisk.numerics.moreau.losses import Loss
+from batchrisk.numerics.moreau.loss import Loss
+from batchrisk.numerics.moreau.losses import LOSSES, SQUARE
 from batchrisk.numerics.moreau.trials import QUANTITIES, RidgeCase, features_of, ridge_trials
 from batchrisk.numerics.verification.layer import Layer
 from batchrisk.numerics.verification.measure import (
@@ -32,15 +34,17 @@ RESOLUTION = 0.15
 
 _linear = partial(RidgeCase, gamma=0.25, penalty=0.2, strength=1, noise_sd=0.5)
 _logistic = partial(RidgeCase, gamma=0.25, penalty=0.2, strength=2, offset=0.5)
-CASES = (
-    _linear("square"),
-    _linear("absolute"),
-    _linear("huber", shape=0.5),
-    _linear("pinball", shape=0.3),
-    _logistic("squared-hinge", fit_intercept=True),
-    _logistic("hinge"),
-    _logistic("logistic", gamma=1.5, fit_intercept=True),
-)
+SHAPES = {"c": 0.5, "q": 0.3}
+
+
+def case_of(loss: Loss) -> RidgeCase:
+    loss = loss.at(**{name: SHAPES[name] for name in loss.parameters})
+    if not loss.on_margin:
+        return _linear(loss)
+    # A loss that never reaches zero is tried with more features than samples.
+    gamma = 0.25 if loss(np.array([2.0]), np.ones(1)) == 0 else 1.5
+    return _logistic(loss, gamma=gamma, fit_intercept=loss.plain_slope is not None)
+
 
 _SMALL_N, _TRIALS = 80, 100
 _DELTA = 0.05
@@ -50,11 +54,12 @@ _ENVELOPE_ERROR = 1e-12
 
 
 def moreau_layer(how: Sampling) -> Layer:
-    envelopes = [envelope_check(case, how.seed) for case in CASES]
+    cases = [case_of(loss) for loss in LOSSES.values()]
+    envelopes = [envelope_check(case, how.seed) for case in cases]
     return Layer(
         "Moreau envelopes against brute force; predictions and bounds against SciPy's fits",
         ("loss", "quantity", "claim", "measured", "stderr", "sees"),
-        [*envelopes, *prediction_checks(CASES, how), coverage_check(how.seed)],
+        [*envelopes, *prediction_checks(cases, how), coverage_check(how.seed)],
         f"An envelope shows the worst of {_ENVELOPE_POINTS} points. Fits at n = {_SMALL_N} and "
         f"{SIZE_RATIO * _SMALL_N} are extrapolated to the limit. `sees` is the smallest error that "
         "would be caught 99 times in 100. Right predictions fail a run about once in "
@@ -65,21 +70,21 @@ def moreau_layer(how: Sampling) -> Layer:
 def envelope_check(case: RidgeCase, seed: int) -> dict[str, object]:
     """Random points, and points just either side of each kink."""
     rng = np.random.default_rng(seed)
-    envelope = Loss(case.loss, case.shape, lam=rng.uniform(0.3, 2))
+    envelope = replace(case.loss, lam=rng.uniform(0.3, 2))
     assert envelope.lam is not None
     y = np.array([-1.0])
     beside = (envelope.kinks(y) + np.array([[-0.01], [0.01]])).ravel()
     yhat = np.concatenate([beside, rng.normal(0, 3, _ENVELOPE_POINTS - len(beside))])
 
     def loss(u: float, label: float) -> Floats:
-        return fits.loss_values(case.loss, case.shape, np.array(u), np.array(label))
+        return fits.loss_values(case.loss, np.array(u), np.array(label))
 
     claims = envelope(yhat, y)
     searched = np.array([convex.minimise(loss, v, -1, envelope.lam)[0] for v in yhat.tolist()])
     errors = np.abs(claims - searched) / (1 + searched)
     worst = errors.argmax()
     return {
-        "loss": case.loss,
+        "loss": case.loss.name,
         "quantity": "envelope",
         "claim": float(f"{claims[worst]:.4g}"),
         "measured": float(f"{searched[worst]:.4g}"),
@@ -100,7 +105,7 @@ def prediction_checks(cases: Sequence[RidgeCase], how: Sampling) -> Iterator[dic
         ):
             verdict = judge(claim, "equal", measured, critical, RESOLUTION)
             yield {
-                "loss": case.loss,
+                "loss": case.loss.name,
                 "quantity": quantity,
                 "claim": float(f"{claim:.4g}"),
                 "measured": round(measured.value, 4),
@@ -114,7 +119,7 @@ def prediction_checks(cases: Sequence[RidgeCase], how: Sampling) -> Iterator[dic
 
 def coverage_check(seed: int) -> dict[str, object]:
     """Under a heavy penalty, where the bound has the least to spare."""
-    case, n, loss = _linear("square", penalty=30), SIZE_RATIO * _SMALL_N, Loss("square")
+    case, n, loss = _linear(SQUARE, penalty=30), SIZE_RATIO * _SMALL_N, SQUARE
     features = features_of(case, n)
     geometry = Geometry(np.ones(features), np.eye(features, 1))
     eps = calibrated_eps(loss, _labels(case), 1, n, _DELTA, None, seed)
@@ -123,7 +128,7 @@ def coverage_check(seed: int) -> dict[str, object]:
         complexity = valid_complexity(geometry, "l2", math.sqrt(squared_norm), _DELTA)
         covered += test <= best_rate(loss, train, complexity, n).at(eps) < math.inf
     return {
-        "loss": case.loss,
+        "loss": case.loss.name,
         "quantity": "coverage",
         "claim": f">= {1 - _DELTA:g}",
         "measured": round(covered / _TRIALS, 4),
@@ -141,8 +146,7 @@ def _labels(case: RidgeCase) -> Labels:
 
 
 def predicted(case: RidgeCase) -> tuple[float, float, float]:
-    loss = Loss(case.loss, case.shape)
-    problem = saddle.Problem(loss, case.gamma, case.penalty, case.fit_intercept, False)
+    problem = saddle.Problem(case.loss, case.gamma, case.penalty, case.fit_intercept, False)
     found = saddle.solve(problem, _labels(case), TOLERANCE)
     norm = math.hypot(found.predictor.stray, *found.predictor.aligned)
     return found.train_loss, found.test_loss, norm**2

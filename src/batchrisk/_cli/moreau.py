@@ -29,12 +29,20 @@ _label_options = options.together(
 )
 
 
-@click.group()
+class _ListingLosses(click.Group):
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from batchrisk.numerics.moreau.losses import LOSSES
+
+        with formatter.section("Losses"):
+            formatter.write_text(", ".join(LOSSES))
+
+
+@click.group(cls=_ListingLosses)
 def moreau() -> None:
     """Moreau envelopes, generalisation bounds and predictions of ridge fits.
 
-    A LOSS is square, squared-hinge, absolute, hinge, huber, pinball or logistic. For `envelope` and
-    `closed-form` it may also be a convex piecewise-quadratic formula, as in "abs(yhat - y)/2".
+    A LOSS is the name of one of ours. For `envelope` and `closed-form` it may also be a convex
+    piecewise-quadratic formula, as in "abs(yhat - y)/2".
     """
 
 

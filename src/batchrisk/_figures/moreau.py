@@ -13,14 +13,21 @@ from batchrisk.numerics.inputs.sampling import sampling, watched
 from batchrisk.numerics.montecarlo.features import FEATURE_LAWS
 from batchrisk.numerics.montecarlo.means import standard_error
 from batchrisk.numerics.moreau.curves import plug_in_curve
-from batchrisk.numerics.moreau.experiments import COVARIANCES, Setting, run
+from batchrisk.numerics.moreau.experiments import (
+    CLASSIFICATION,
+    COVARIANCES,
+    REGRESSION,
+    Setting,
+    Task,
+    run,
+)
 
 # The ends of each path, in the log of the penalty's strength, by covariance.
 _ALPHAS = {
-    ("square", "l2"): ((-4, 10), (-3, 10), (-12, 10)),
-    ("square", "l1"): ((-7, 1), (-9, 1), (-13, 1)),
-    ("squared-hinge", "l2"): ((-2, 9), (-6, 9), (-10, 9)),
-    ("squared-hinge", "l1"): ((-2, 5), (-4, 5), (-8, 5)),
+    (REGRESSION, "l2"): ((-4, 10), (-3, 10), (-12, 10)),
+    (REGRESSION, "l1"): ((-7, 1), (-9, 1), (-13, 1)),
+    (CLASSIFICATION, "l2"): ((-2, 9), (-6, 9), (-10, 9)),
+    (CLASSIFICATION, "l1"): ((-2, 5), (-4, 5), (-8, 5)),
 }
 _PENALTIES = 15
 _HEADROOM = 3
@@ -28,26 +35,24 @@ _HEADROOM = 3
 _TRAIN, _TEST, _CURVE = "min-norm", "bmn", "sbmn"
 
 
-def _by_covariance(loss: str, norm: str, settings: Settings) -> Iterator[Panel]:
-    for misspecified in (False, True) if loss == "square" else (False,):
+def _by_covariance(task: Task, norm: str, settings: Settings) -> Iterator[Panel]:
+    for misspecified in (False,) if task.binary else (False, True):
         for covariance in COVARIANCES:
-            setting = replace(_setting(loss, norm, covariance, settings), misspecified=misspecified)
+            setting = replace(_setting(task, norm, covariance, settings), misspecified=misspecified)
             kind = "misspecified" if misspecified else "well-specified"
-            yield _panel(
-                f"{covariance}, {kind if loss == 'square' else 'logistic'}", setting, settings
-            )
+            yield _panel(f"{covariance}, {'logistic' if task.binary else kind}", setting, settings)
 
 
-def _by_features(loss: str, settings: Settings) -> Iterator[Panel]:
-    junk = replace(_setting(loss, "l2", "junk", settings), misspecified=loss == "square")
+def _by_features(task: Task, settings: Settings) -> Iterator[Panel]:
+    junk = replace(_setting(task, "l2", "junk", settings), misspecified=not task.binary)
     for law in FEATURE_LAWS:
         yield _panel(f"{law} features", replace(junk, features=law), settings)
 
 
-def _setting(loss: str, norm: str, covariance: str, settings: Settings) -> Setting:
-    low, high = _ALPHAS[loss, norm][COVARIANCES.index(covariance)]
+def _setting(task: Task, norm: str, covariance: str, settings: Settings) -> Setting:
+    low, high = _ALPHAS[task, norm][COVARIANCES.index(covariance)]
     alphas = tuple(np.linspace(low, high, _PENALTIES).tolist())
-    return Setting(loss, norm, covariance, settings.n, alphas)
+    return Setting(task, norm, covariance, settings.n, alphas)
 
 
 def _panel(title: str, setting: Setting, settings: Settings) -> Panel:
@@ -66,7 +71,7 @@ def _panel(title: str, setting: Setting, settings: Settings) -> Panel:
         points("training loss", paths.train_loss, _TRAIN),
     )
     size = f"$n = {setting.n}$, $d = {len(setting.variances)}$, {settings.trials} trials"
-    loss = f"{setting.loss} loss".replace("-", " ")
+    loss = f"{setting.task.loss} loss"
     # Where overfitting is not benign the curve can be a thousand times the loss.
     top = _HEADROOM * float(paths.test_loss.mean(axis=0).max())
     return Panel(f"{title}\n{size}", "log of the penalty", loss, series, top=top)
@@ -78,25 +83,25 @@ def _recipe(what: str, panels: partial[Iterator[Panel]], n: int, trials: int) ->
 
 
 RECIPES = {
-    "moreau-ridge": _recipe("Ridge", partial(_by_covariance, "square", "l2"), 300, 20),
+    "moreau-ridge": _recipe("Ridge", partial(_by_covariance, REGRESSION, "l2"), 300, 20),
     "moreau-lasso": _recipe(
-        "Lasso (needs scikit-learn)", partial(_by_covariance, "square", "l1"), 300, 5
+        "Lasso (needs scikit-learn)", partial(_by_covariance, REGRESSION, "l1"), 300, 5
     ),
     "moreau-l2-hinge": _recipe(
-        "Squared hinge, l2 penalty", partial(_by_covariance, "squared-hinge", "l2"), 100, 50
+        "Squared hinge, l2 penalty", partial(_by_covariance, CLASSIFICATION, "l2"), 100, 50
     ),
     "moreau-l1-hinge": _recipe(
-        "Squared hinge, l1 penalty", partial(_by_covariance, "squared-hinge", "l1"), 100, 6
+        "Squared hinge, l1 penalty", partial(_by_covariance, CLASSIFICATION, "l1"), 100, 6
     ),
     "moreau-ridge-features": _recipe(
         "Misspecified ridge with junk features of eight laws",
-        partial(_by_features, "square"),
+        partial(_by_features, REGRESSION),
         300,
         10,
     ),
     "moreau-hinge-features": _recipe(
         "Squared hinge with junk features of eight laws",
-        partial(_by_features, "squared-hinge"),
+        partial(_by_features, CLASSIFICATION),
         100,
         10,
     ),

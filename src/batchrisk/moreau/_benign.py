@@ -17,9 +17,27 @@ from batchrisk.numerics.moreau.geometry import checked_geometry
 
 @dataclass(frozen=True)
 class BenignOverfitting(Tabulated):
-    """Overfitting is benign along a sequence where the three ratios tend to 0, with tau bounded.
+    """The result of `benign_overfitting`.
 
-    `loss_bound` is on (1 - eps) times the population loss. Both bounds are inf if `crowding` >= 1.
+    Attributes
+    ----------
+    effective_rank, squared_effective_rank : float
+        Of the covariance off the directions.
+    signal_ratio, rank_ratio, index_ratio : float
+        Overfitting is benign along a sequence where these tend to 0, with tau bounded.
+    crowding : float
+        From 1 upwards both bounds are inf.
+    squared_norm_bound, loss_bound, delta : float
+        The second is on (1 - eps) times the population loss. They fail with probability at most
+        delta and 2 delta.
+
+    Examples
+    --------
+    >>> from batchrisk import moreau
+    >>> known = {"covariance": [1] + [0.01] * 400, "directions": [1] + [0] * 400}
+    >>> found = moreau.benign_overfitting(**known, n=20, reference_norm=1, reference_loss=0.25)
+    >>> round(found.effective_rank)
+    400
     """
 
     effective_rank: float
@@ -62,8 +80,33 @@ def benign_overfitting(
 ) -> BenignOverfitting:
     """How near the least-norm interpolator comes to a reference predictor w0.
 
-    The reference lies in the span of `directions`, is fixed before the data are seen, and has
-    Euclidean norm `reference_norm` and training loss `reference_loss`.
+    Parameters
+    ----------
+    covariance, directions : array_like
+        As for `bound`.
+    n : int
+    reference_norm, reference_loss : float
+        The Euclidean norm and training loss of w0, which lies in the span of the directions and is
+        fixed before the data are seen.
+    delta : float
+        The probability of failure.
+
+    Returns
+    -------
+    BenignOverfitting
+
+    Raises
+    ------
+    ValueError
+        If the covariance does not map that span into itself, or has no variance outside it.
+
+    Examples
+    --------
+    >>> from batchrisk import moreau
+    >>> known = {"covariance": [1] + [0.01] * 400, "directions": [1] + [0] * 400}
+    >>> found = moreau.benign_overfitting(**known, n=20, reference_norm=1, reference_loss=0.25)
+    >>> round(found.rank_ratio, 2)
+    0.05
     """
     geometry = checked_geometry(covariance, directions, span_only=True)
     if directions is None or not geometry.is_orthogonal:

@@ -2,27 +2,34 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from warnings import warn
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from batchrisk._display import Table, Tabulated
-from batchrisk.moreau._factor import PLUG_IN, calibrated_factor, vc_factor
-from batchrisk.moreau._model import checked_intercept
-from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.formulas.generated import FORMULAS
-from batchrisk.numerics.formulas.points import value_of
 from batchrisk.numerics.inputs.checks import one_number, whole_number
 from batchrisk.numerics.inputs.names import match_name
 from batchrisk.numerics.moreau import vapnik
-from batchrisk.numerics.moreau.complexity import NORMS, best_rate, norm_of, valid_complexity
+from batchrisk.numerics.moreau.complexity import (
+    NORMS,
+    best_rate,
+    norm_of,
+    plug_in_complexity,
+    valid_complexity,
+)
 from batchrisk.numerics.moreau.expectation import require_suited
-from batchrisk.numerics.moreau.fits import rademacher_width
-from batchrisk.numerics.moreau.geometry import Geometry, checked_coef, checked_geometry
+from batchrisk.numerics.moreau.factor import PLUG_IN, calibrated_factor, vc_factor
+from batchrisk.numerics.moreau.geometry import (
+    Geometry,
+    checked_coef,
+    checked_geometry,
+    checked_intercept,
+)
 from batchrisk.numerics.moreau.labels import BinaryLabels, Labels, require_labels
-from batchrisk.numerics.moreau.losses import Loss, named_loss, require_binary
+from batchrisk.numerics.moreau.loss import require_binary
+from batchrisk.numerics.moreau.losses import named_loss
 from batchrisk.numerics.real_data.data import checked_data
 from batchrisk.theory.core.status import status_label
 
@@ -39,10 +46,33 @@ _FACTORS = {
 
 @dataclass(frozen=True)
 class Bound(Tabulated):
-    """An upper limit on a population loss, with its parts. `guarantee` says what it is worth.
+    """An upper limit on a population loss, with its parts. A part that it lacks is None.
 
-    `bound` is inf when `vacuous`. `n_needed` is the first n at which the VC factor is not. A part
-    that the factor does not have is None.
+    Attributes
+    ----------
+    bound : float
+        inf when `vacuous`.
+    vacuous : bool
+    guarantee : str
+        What the bound is worth, in words.
+    loss, factor, norm, n, delta, tau, vc_dimension
+        The arguments of `bound`, as used.
+    train_loss, weight_norm, complexity, eps, lam : float
+        The parts of the formula.
+    n_needed : int or None
+        The first n at which the VC factor is not vacuous.
+    formula, status : str
+        The formula's name, and who stands behind it.
+
+    Examples
+    --------
+    >>> from batchrisk import moreau
+    >>> labels = moreau.linear_labels(strength=1, noise_sd=0.5)
+    >>> known = {"covariance": [1, 1], "directions": [1, 0]}
+    >>> X, y = moreau.model(**known, labels=labels).sample(300)
+    >>> found = moreau.bound("square", X, y, coef=[1, 0], **known)
+    >>> found.n_needed
+    150035
     """
 
     bound: float
@@ -78,9 +108,12 @@ class Bound(Tabulated):
             ("n", self.n),
             ("n needed", self.n_needed),
         ]
-        what = "envelope of the " * ("envelope" in self.formula) + f"{self.loss} loss"
-        kind = "Plug-in curve for" if self.factor == "plug-in" else "Bound on"
-        title = f"{kind} the population {what}" + f", {self.factor} factor" * (kind == "Bound on")
+        what = f"{self.loss} loss"
+        if "envelope" in self.formula:
+            what = f"envelope of the {what}"
+        title = f"Bound on the population {what}, {self.factor} factor"
+        if self.factor == "plug-in":
+            title = f"Plug-in curve for the population {what}"
         notes = [self.guarantee, f"Formula: {self.formula}, {status_label(self.status)}."]
         return Table(title, [row for row in rows if row[1] is not None], notes=notes)
 
@@ -111,13 +144,52 @@ def bound(
     """Bound the population loss of any linear predictor by its training loss and its norm.
 
     The rows of X must be independent draws from N(0, covariance), and y must depend on them through
-    a few `directions` alone. Neither may be estimated from these data. Only the directions' span
-    counts here. Without them the whole covariance is charged, and `indices` says how many there
-    are (1 by default). With `project`, the norm is that of Q coef.
+    a few `directions` alone. Neither may be estimated from these data.
 
-    `factor` is "vc" (a theorem, but vacuous below about 150,000 samples for the square loss),
-    "calibrated" (simulated from `labels`) or "plug-in" (no guarantee). `delta`, the probability of
-    failure, is 0.05 by default. With `lam`, the bound is on the population envelope.
+    Parameters
+    ----------
+    loss, c, q
+        As for `envelope`.
+    X, y, coef, intercept : array_like
+        The training data and the predictor.
+    covariance, directions : array_like
+        As for `model`, but only the span counts. Without it the whole covariance is charged.
+    factor : {"vc", "calibrated", "plug-in"}
+        A theorem, vacuous below about 150,000 samples for the square loss; a simulation from
+        `labels`; or a curve with no guarantee.
+    norm : {"l2", "l1"}
+    project : bool
+        Take the norm of Q coef, the part off the directions.
+    delta : float, optional
+        The probability of failure, 0.05 by default.
+    labels : Labels, optional
+    indices : int, optional
+        The number of directions if they are not given, 1 by default.
+    tau, vc_dimension : optional
+        The constants of the VC factor, where they are not to be derived.
+    lam : float, optional
+        Bound the population envelope instead.
+    trials, seed : int, optional
+        For the simulation.
+
+    Returns
+    -------
+    Bound
+
+    Raises
+    ------
+    ValueError
+        If the arguments do not fit together, or the factor lacks one that it needs.
+
+    Examples
+    --------
+    >>> from batchrisk import moreau
+    >>> labels = moreau.linear_labels(strength=1, noise_sd=0.5)
+    >>> known = {"covariance": [1, 1], "directions": [1, 0]}
+    >>> X, y = moreau.model(**known, labels=labels).sample(300)
+    >>> found = moreau.bound("square", X, y, coef=[1, 0], **known)
+    >>> found.vacuous
+    True
     """
     chosen = named_loss(loss, c=c, q=q, lam=lam)
     factor, norm = match_name("factor", factor, _FACTORS), match_name("norm", norm, NORMS)
@@ -130,8 +202,7 @@ def bound(
     n, features = data.X.shape
     if features != geometry.features:
         raise ValueError(f"X has {features} columns, and covariance is for {geometry.features}")
-    if chosen.on_margin:
-        require_binary(data.y, f"the {chosen.name} loss")
+    chosen.require_labels(data.y)
     if labels is not None:
         require_suited(chosen, require_labels(labels))
     if isinstance(labels, BinaryLabels):
@@ -140,7 +211,7 @@ def bound(
         raise ValueError("project needs directions")
     weights = checked_coef("coef", coef, features)
     yhat = data.X @ weights + checked_intercept(intercept)
-    train_loss = float(Loss(chosen.name, chosen.shape)(yhat, data.y).mean())
+    train_loss = float(replace(chosen, lam=None)(yhat, data.y).mean())
     weight_norm = norm_of(geometry.project(weights) if project else weights, norm)
 
     if weight_norm < _ROUNDING * norm_of(weights, norm) and len(geometry.directions.T) < features:
@@ -150,7 +221,7 @@ def bound(
             stacklevel=2,
         )
     if factor == "plug-in":
-        complexity = _plug_in_complexity(geometry, data.X, norm, weight_norm, seed)
+        complexity = plug_in_complexity(geometry, data.X, norm, weight_norm, seed)
         found = PLUG_IN
     else:
         delta = DELTA if delta is None else one_number("delta", delta)
@@ -185,9 +256,28 @@ def bound(
 
 
 def samples_needed(*, tau: float, vc_dimension: int, delta: float = DELTA, eps: float = 1.0) -> int:
-    """The first n at which the VC factor is below `eps`. From 1 upwards the bounds are vacuous.
+    """The first n at which the VC factor is below `eps`.
 
-    >>> samples_needed(tau=105**0.25, vc_dimension=21)
+    Parameters
+    ----------
+    tau, vc_dimension, delta
+        As for `bound`.
+    eps : float
+        From 1 upwards the bounds are vacuous.
+
+    Returns
+    -------
+    int
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of range.
+
+    Examples
+    --------
+    >>> from batchrisk import moreau
+    >>> moreau.samples_needed(tau=105**0.25, vc_dimension=21)
     150035
     """
     return vapnik.samples_for(
@@ -212,13 +302,3 @@ def _index_count(geometry: Geometry, labels: Labels | None, indices: int | None)
     if count < least:
         raise ValueError(f"the labels need {least} direction(s), and there are {count}")
     return count
-
-
-def _plug_in_complexity(
-    geometry: Geometry, X: Floats, norm: str, weight_norm: float, seed: int
-) -> float:
-    if norm == "l1":
-        rng = np.random.default_rng(seed)
-        return weight_norm * rademacher_width(geometry.residual_features(X), rng)
-    trace = float(geometry.residual_variances.sum())
-    return value_of("plug_in_complexity", weight_norm=weight_norm, tail_trace=trace)

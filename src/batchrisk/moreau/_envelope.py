@@ -10,12 +10,10 @@ from numpy.typing import ArrayLike
 
 from batchrisk._display import Table, Tabulated
 from batchrisk._types import Argument, Numbers
-from batchrisk.numerics.formulas.compiled import Floats
-from batchrisk.numerics.formulas.points import Points, describe
-from batchrisk.numerics.inputs.checks import checked, require_callable
-from batchrisk.numerics.inputs.names import match_name
+from batchrisk.numerics.formulas.points import describe
+from batchrisk.numerics.inputs.checks import checked
 from batchrisk.numerics.inputs.shapes import flatten, restore
-from batchrisk.numerics.moreau import convex, losses
+from batchrisk.numerics.moreau.losses import loss_from
 
 if TYPE_CHECKING:
     import sympy
@@ -32,11 +30,30 @@ def envelope(
 ) -> Numbers:
     """The least value over u of loss(u, y) + lam (u - yhat)^2.
 
-    `loss` is square, squared-hinge, absolute, hinge, huber (with `c`), pinball (with `q`) or
-    logistic; or a convex piecewise-quadratic formula in yhat and y, as SymPy or text; or any
-    convex Python function of two numbers, `loss(yhat, y)`.
+    Parameters
+    ----------
+    loss : str, SymPy expression or callable
+        A name, such as "huber" (`batchrisk moreau --help` lists them); a convex
+        piecewise-quadratic formula in yhat and y; or a convex Python function `loss(yhat, y)`.
+    yhat, y, lam : array_like
+        The prediction, the label, and the envelope parameter (small means heavy smoothing).
+    c, q : array_like, optional
+        The loss's own parameter: Huber's threshold, or the pinball's quantile.
 
-    >>> envelope("huber", yhat=3, y=0, lam=0.5, c=1)
+    Returns
+    -------
+    float or ndarray
+        In the shape to which the arguments broadcast.
+
+    Raises
+    ------
+    ValueError
+        If the loss is unknown or not convex, or an argument is missing or out of range.
+
+    Examples
+    --------
+    >>> from batchrisk import moreau
+    >>> moreau.envelope("huber", yhat=3, y=0, lam=0.5, c=1)
     2.0
     """
     return _evaluate("envelope", loss, {"yhat": yhat, "y": y, "lam": lam}, c=c, q=q)
@@ -51,9 +68,27 @@ def prox(
     c: Argument = None,
     q: Argument = None,
 ) -> Numbers:
-    """The u that attains the `envelope`. For a Python function it has about seven digits.
+    """The u that attains the `envelope`.
 
-    >>> prox("absolute", yhat=2, y=0.5, lam=1)
+    Parameters
+    ----------
+    loss, yhat, y, lam, c, q
+        As for `envelope`.
+
+    Returns
+    -------
+    float or ndarray
+        For a Python function it has about seven digits.
+
+    Raises
+    ------
+    ValueError
+        As for `envelope`.
+
+    Examples
+    --------
+    >>> from batchrisk import moreau
+    >>> moreau.prox("absolute", yhat=2, y=0.5, lam=1)
     1.5
     """
     return _evaluate("prox", loss, {"yhat": yhat, "y": y, "lam": lam}, c=c, q=q)
@@ -61,7 +96,21 @@ def prox(
 
 @dataclass(frozen=True)
 class ClosedForm(Tabulated):
-    """SymPy expressions in yhat, y and lam. With `on_margin`, they hold for labels of -1 and +1."""
+    """The result of `closed_form`.
+
+    Attributes
+    ----------
+    envelope, prox : sympy.Expr
+        In yhat, y and lam.
+    on_margin : bool
+        Whether they hold for labels of -1 and +1 only.
+
+    Examples
+    --------
+    >>> from batchrisk import moreau
+    >>> moreau.closed_form("hinge").on_margin
+    True
+    """
 
     envelope: sympy.Expr
     prox: sympy.Expr
@@ -70,24 +119,55 @@ class ClosedForm(Tabulated):
     _latex: str = field(repr=False)
 
     def latex(self) -> str:
-        """Both, by cases, for display mode."""
+        """The envelope and the prox, by cases.
+
+        Returns
+        -------
+        str
+            LaTeX for display mode.
+
+        Examples
+        --------
+        >>> from batchrisk import moreau
+        >>> "cases" in moreau.closed_form("hinge").latex()
+        True
+        """
         return self._latex
 
     def _repr_latex_(self) -> str:
         return f"$${self._latex}$$"
 
     def _table(self) -> Table:
-        notes = ["In each case the first row that applies counts."] * (len(self._rows) > 1)
-        notes += ["For y = -1 or +1."] * self.on_margin
+        notes = ["In each case the first row that applies counts."] if len(self._rows) > 1 else []
+        if self.on_margin:
+            notes.append("For y = -1 or +1.")
         return Table("Moreau envelope", self._rows, ("where", "envelope", "prox"), notes)
 
 
 def closed_form(loss: sympy.Expr | str) -> ClosedForm:
     """Envelope and prox of a convex piecewise-quadratic loss, derived by minimising.
 
-    `loss` is the name of one of ours, or a formula (SymPy or text) that depends on yhat and y
-    through yhat - y or y*yhat, or on yhat alone. Other symbols need a known sign.
-    The result is in your own symbols or, for a name or text, in those of `batchrisk.symbols`.
+    Parameters
+    ----------
+    loss : str or SymPy expression
+        A name, or a formula that depends on yhat and y through yhat - y or y*yhat, or on yhat
+        alone. Other symbols need a known sign.
+
+    Returns
+    -------
+    ClosedForm
+        In your own symbols or, for a name or text, in those of `batchrisk.symbols`.
+
+    Raises
+    ------
+    ValueError
+        If the loss is not convex, or not piecewise quadratic.
+
+    Examples
+    --------
+    >>> from batchrisk import moreau
+    >>> moreau.closed_form("square").envelope
+    lam*(-y + yhat)**2/(lam + 1)
     """
     from batchrisk.moreau import _symbolic
 
@@ -97,27 +177,11 @@ def closed_form(loss: sympy.Expr | str) -> ClosedForm:
 def _evaluate(kind: str, loss: Any, point: dict[str, Any], **shapes: object) -> Numbers:
     given = {name: value for name, value in shapes.items() if value is not None}
     shape, points = flatten({name: checked(name, value) for name, value in (point | given).items()})
-    if losses.is_formula(loss):
-        from batchrisk.moreau import _symbolic
-
-        values = _symbolic.values(kind, loss, points)
-    elif callable(loss):
-        require_callable("loss", loss, "yhat", "y")
-        losses.shape_arguments("given", **shapes)
-        values = _of_function(kind, loss, points)
-    else:
-        name = match_name("loss", loss, losses.LOSSES)
-        losses.shape_arguments(name, **shapes)
-        if name in losses.MARGIN_LOSSES:
-            losses.require_binary(points["y"], f"the {name} loss")
-        values = (losses.prox_at if kind == "prox" else losses.envelope_at)(name, points)
+    chosen = loss_from(loss)
+    chosen.require_parameters(**shapes)
+    chosen.require_labels(points["y"])
+    values = chosen.prox_at(points) if kind == "prox" else chosen.envelope_at(points)
     if (lost := ~np.isfinite(values)).any():
         where = describe({name: column[lost][0] for name, column in points.items()})
         raise ValueError(f"the {kind} is beyond floating point at {where}")
     return restore(values, shape)
-
-
-def _of_function(kind: str, loss: Any, points: Points) -> Floats:
-    columns = (points[name].tolist() for name in ("yhat", "y", "lam"))
-    found = [convex.minimise(loss, *point) for point in zip(*columns, strict=True)]
-    return np.array([prox if kind == "prox" else value for value, prox in found])

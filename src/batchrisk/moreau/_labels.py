@@ -12,14 +12,56 @@ from batchrisk.numerics.moreau.labels import BinaryLabels, Labels, LinearLabels,
 
 
 def linear_labels(*, strength: float, noise_sd: float) -> Labels:
-    """y = strength G + noise_sd N(0, 1)."""
+    """y = strength G + noise_sd N(0, 1), for a standard normal index G of the features.
+
+    Parameters
+    ----------
+    strength, noise_sd : float
+        The standard deviations of the signal and of the noise.
+
+    Returns
+    -------
+    Labels
+
+    Raises
+    ------
+    ValueError
+        If a number is out of range.
+
+    Examples
+    --------
+    >>> from batchrisk import moreau
+    >>> print(moreau.linear_labels(strength=1, noise_sd=0.5))
+    y = 1 G + 0.5 N(0, 1)
+    """
     strength = one_number("strength", strength, like="aligned")
     noise_sd = one_number("noise_sd", noise_sd, like="stray")
     return LinearLabels(f"y = {strength:g} G + {noise_sd:g} N(0, 1)", 1, strength, noise_sd)
 
 
 def logistic_labels(*, strength: float, offset: float = 0.0) -> Labels:
-    """y is +1 with probability sigmoid(strength G + offset), and otherwise -1."""
+    """y is +1 with probability sigmoid(strength G + offset), and otherwise -1.
+
+    Parameters
+    ----------
+    strength, offset : float
+        The standard deviation and the mean of the log odds.
+
+    Returns
+    -------
+    Labels
+
+    Raises
+    ------
+    ValueError
+        If a number is not finite.
+
+    Examples
+    --------
+    >>> from batchrisk import moreau
+    >>> print(moreau.logistic_labels(strength=2))
+    P(y = 1) = sigmoid(2 G + 0)
+    """
     strength = one_number("strength", strength, like="aligned")
     offset = one_number("offset", offset, like="aligned")
     description = f"P(y = 1) = sigmoid({strength:g} G {'-' if offset < 0 else '+'} {abs(offset):g})"
@@ -27,7 +69,30 @@ def logistic_labels(*, strength: float, offset: float = 0.0) -> Labels:
 
 
 def binary_labels(probability: Callable[..., Any], *, indices: int = 1) -> Labels:
-    """y is +1 with `probability(g1, ..., gk)`, and otherwise -1. The arguments are arrays."""
+    """y is +1 with a probability of your own, and otherwise -1.
+
+    Parameters
+    ----------
+    probability : callable
+        `probability(g1, ..., gk)`, whose arguments are arrays.
+    indices : int
+        The number k of standard normal indices.
+
+    Returns
+    -------
+    Labels
+
+    Raises
+    ------
+    ValueError
+        If `probability` does not take k arguments.
+
+    Examples
+    --------
+    >>> from batchrisk import moreau
+    >>> print(moreau.binary_labels(lambda g: 0.1 + 0.8 * (g > 0)))
+    P(y = 1) = probability(G1)
+    """
     indices = whole_number("indices", indices, at_least=1)
     return BinaryLabels(
         f"P(y = 1) = {_call('probability', probability, indices)}", indices, probability
@@ -35,10 +100,31 @@ def binary_labels(probability: Callable[..., Any], *, indices: int = 1) -> Label
 
 
 def link_labels(link: Callable[..., Any], *, indices: int = 1, noise: Any = "normal") -> Labels:
-    """y = `link(g1, ..., gk, noise)`. The arguments are arrays.
+    """y is any function of the indices and of noise.
 
-    `noise` is "normal" (standard), a frozen `scipy.stats` distribution, or None for a link that
-    takes no noise.
+    Parameters
+    ----------
+    link : callable
+        `link(g1, ..., gk, noise)`, whose arguments are arrays.
+    indices : int
+        The number k of standard normal indices.
+    noise : "normal", frozen scipy.stats distribution or None
+        None is for a link that takes no noise.
+
+    Returns
+    -------
+    Labels
+
+    Raises
+    ------
+    ValueError
+        If `link` does not take these arguments, or `noise` is not a distribution.
+
+    Examples
+    --------
+    >>> from batchrisk import moreau
+    >>> print(moreau.link_labels(lambda g, noise: abs(g) + noise))
+    y = link(G1, noise)
     """
     indices = whole_number("indices", indices, at_least=1)
     normal = isinstance(noise, str) and noise == "normal"
@@ -46,7 +132,7 @@ def link_labels(link: Callable[..., Any], *, indices: int = 1, noise: Any = "nor
         raise ValueError(
             f"noise must be 'normal', a frozen scipy.stats distribution or None, not {noise!r:.60}"
         )
-    call = _call("link", link, indices, *["noise"] * (noise is not None))
+    call = _call("link", link, indices, *([] if noise is None else ["noise"]))
     return LinkLabels(f"y = {call}", indices, link, noise)
 
 

@@ -9,16 +9,36 @@ from numpy.typing import ArrayLike
 
 from batchrisk._display import Table, Tabulated
 from batchrisk.numerics.formulas.compiled import Floats
-from batchrisk.numerics.inputs.checks import one_number, whole_number
+from batchrisk.numerics.inputs.checks import whole_number
 from batchrisk.numerics.moreau import expectation
-from batchrisk.numerics.moreau.geometry import Geometry, checked_coef, checked_geometry
+from batchrisk.numerics.moreau.geometry import (
+    Geometry,
+    checked_coef,
+    checked_geometry,
+    checked_intercept,
+)
 from batchrisk.numerics.moreau.labels import Labels, require_labels
 from batchrisk.numerics.moreau.losses import named_loss
 
 
 @dataclass(frozen=True, eq=False)
 class Model(Tabulated):
-    """x ~ N(0, Sigma), and a label that depends on x through the indices G = W'x alone."""
+    """x ~ N(0, Sigma), and a label that depends on x through the indices G = W'x alone.
+
+    Attributes
+    ----------
+    labels : Labels
+    projection, residual_covariance : ndarray
+        Q and Q' Sigma Q, which describe the part of x that is independent of the label.
+
+    Examples
+    --------
+    >>> from batchrisk import moreau
+    >>> labels = moreau.linear_labels(strength=1, noise_sd=0.5)
+    >>> model = moreau.model(covariance=[1, 4], directions=[1, 0], labels=labels)
+    >>> model.residual_covariance.tolist()
+    [[0.0, 0.0], [0.0, 4.0]]
+    """
 
     labels: Labels
     _geometry: Geometry = field(repr=False)
@@ -34,7 +54,30 @@ class Model(Tabulated):
         return self._geometry.residual_covariance()
 
     def phi(self, coef: ArrayLike) -> tuple[Floats, float]:
-        """(a, s): the prediction <coef, x> is <a, G> + s Z, with Z independent of the label."""
+        """The prediction <coef, x> as <a, G> + s Z, with Z independent of the label.
+
+        Parameters
+        ----------
+        coef : array_like
+
+        Returns
+        -------
+        a : ndarray
+        s : float
+
+        Raises
+        ------
+        ValueError
+            If `coef` has the wrong length.
+
+        Examples
+        --------
+        >>> from batchrisk import moreau
+        >>> labels = moreau.linear_labels(strength=1, noise_sd=0.5)
+        >>> model = moreau.model(covariance=[1, 4], directions=[1, 0], labels=labels)
+        >>> model.phi([3, 1])
+        (array([3.]), 2.0)
+        """
         return self._geometry.phi(checked_coef("coef", coef, self._geometry.features))
 
     def population_loss(
@@ -48,26 +91,96 @@ class Model(Tabulated):
         q: float | None = None,
         tolerance: float = expectation.TOLERANCE,
     ) -> float:
-        """The mean loss of a predictor or, with `lam`, its mean envelope, by quadrature.
+        """The mean loss of a predictor, by quadrature.
 
-        It is an error if the estimated relative error stays above `tolerance`.
+        Parameters
+        ----------
+        loss, c, q
+            As for `envelope`.
+        coef : array_like
+        intercept : float
+        lam : float, optional
+            Gives the mean envelope instead.
+        tolerance : float
+            The relative error allowed.
+
+        Returns
+        -------
+        float
+
+        Raises
+        ------
+        ValueError
+            If the estimated error stays above `tolerance`, or the loss does not suit the labels.
+
+        Examples
+        --------
+        >>> from batchrisk import moreau
+        >>> labels = moreau.linear_labels(strength=1, noise_sd=0.5)
+        >>> model = moreau.model(covariance=[1, 4], directions=[1, 0], labels=labels)
+        >>> model.population_loss("square", coef=[1, 0])
+        0.25
         """
         predictor = expectation.Predictor(*self.phi(coef), checked_intercept(intercept))
         return expectation.population_loss(
             named_loss(loss, c=c, q=q, lam=lam),
             self.labels,
             predictor,
-            checked_tolerance(tolerance),
+            expectation.checked_tolerance(tolerance),
         )
 
     def sample(self, n: int, *, seed: int = 0) -> tuple[Floats, Floats]:
-        """X and y."""
+        """Draws from the model.
+
+        Parameters
+        ----------
+        n, seed : int
+
+        Returns
+        -------
+        X, y : ndarray
+
+        Raises
+        ------
+        ValueError
+            If n is not a positive whole number.
+
+        Examples
+        --------
+        >>> from batchrisk import moreau
+        >>> labels = moreau.linear_labels(strength=1, noise_sd=0.5)
+        >>> model = moreau.model(covariance=[1, 4], directions=[1, 0], labels=labels)
+        >>> model.sample(5)[0].shape
+        (5, 2)
+        """
         rng = _generator(seed)
         X = self._geometry.draw(whole_number("n", n, at_least=1), rng)
         return X, np.array(self.labels.draw(X @ self._geometry.directions, rng))
 
     def sample_surrogate(self, n: int, *, seed: int = 0) -> tuple[Floats, Floats]:
-        """Rows (G, Z) of the surrogate distribution, and their labels."""
+        """Draws from the surrogate distribution, whose features are (G, Z).
+
+        Parameters
+        ----------
+        n, seed : int
+
+        Returns
+        -------
+        features, y : ndarray
+
+        Raises
+        ------
+        ValueError
+            If n is not a positive whole number.
+
+        Examples
+        --------
+        >>> from batchrisk import moreau
+        >>> labels = moreau.linear_labels(strength=1, noise_sd=0.5)
+        >>> model = moreau.model(covariance=[1, 4], directions=[1, 0], labels=labels)
+        >>> model.sample_surrogate(5)[0].shape
+        (5, 2)
+        """
         rng, columns = _generator(seed), self._geometry.directions.shape[1] + 1
         features = rng.standard_normal((whole_number("n", n, at_least=1), columns))
         return features, np.array(self.labels.draw(features[:, :-1], rng))
@@ -83,24 +196,37 @@ class Model(Tabulated):
 
 
 def model(*, covariance: ArrayLike, directions: ArrayLike, labels: Labels) -> Model:
-    """`covariance` is a matrix or its diagonal. `directions` is W, with W' Sigma W = I.
+    """Gaussian features with labels that depend on a few directions.
 
-    The labels use the first of the directions, and ignore any further ones.
+    Parameters
+    ----------
+    covariance : array_like
+        Sigma, as a matrix or its diagonal.
+    directions : array_like
+        W, a column for each direction, with W' Sigma W = I.
+    labels : Labels
+        They use the first of the directions, and ignore any further ones.
+
+    Returns
+    -------
+    Model
+
+    Raises
+    ------
+    ValueError
+        If Sigma is no covariance, or the directions are too few or not orthonormal.
+
+    Examples
+    --------
+    >>> from batchrisk import moreau
+    >>> labels = moreau.linear_labels(strength=1, noise_sd=0.5)
+    >>> model = moreau.model(covariance=[1, 4], directions=[1, 0], labels=labels)
+    >>> X, y = model.sample(100)
     """
     geometry = checked_geometry(covariance, directions, span_only=False)
     if (given := geometry.directions.shape[1]) < require_labels(labels).indices:
         raise ValueError(f"the labels need {labels.indices} direction(s), and there are {given}")
     return Model(labels, geometry)
-
-
-def checked_intercept(intercept: ArrayLike) -> float:
-    # A scikit-learn classifier keeps its intercept in an array of one.
-    single = np.squeeze(intercept) if np.shape(intercept) == (1,) else intercept
-    return one_number("intercept", single, like="aligned")
-
-
-def checked_tolerance(tolerance: float) -> float:
-    return one_number("tolerance", tolerance, like="delta")
 
 
 def _generator(seed: int) -> np.random.Generator:

@@ -9,13 +9,12 @@ from numpy.typing import ArrayLike
 
 from batchrisk._display import Table, Tabulated, setting
 from batchrisk._types import Numbers
-from batchrisk.moreau._model import checked_tolerance
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.formulas.generated import FORMULAS
 from batchrisk.numerics.inputs.checks import checked, require_flags
 from batchrisk.numerics.inputs.shapes import flatten, restore
 from batchrisk.numerics.moreau import saddle
-from batchrisk.numerics.moreau.expectation import TOLERANCE
+from batchrisk.numerics.moreau.expectation import TOLERANCE, checked_tolerance
 from batchrisk.numerics.moreau.labels import Labels, require_labels
 from batchrisk.numerics.moreau.losses import named_loss
 
@@ -24,8 +23,22 @@ from batchrisk.numerics.moreau.losses import named_loss
 class RidgePrediction(Tabulated):
     """The limit of a ridge-penalised fit.
 
-    `aligned` has its coefficients on the label's indices, along the last axis, and `stray` is the
-    norm of the rest. `residual` is the largest relative error left in the equations.
+    Attributes
+    ----------
+    train_loss, test_loss, squared_norm, intercept : float or ndarray
+    aligned, stray : ndarray, and float or ndarray
+        The coefficients on the label's indices, along the last axis, and the norm of the rest.
+    lam, residual : float or ndarray
+        The envelope parameter, and the largest relative error left in the equations.
+    status : str
+
+    Examples
+    --------
+    >>> from batchrisk import moreau
+    >>> labels = moreau.linear_labels(strength=1, noise_sd=0.5)
+    >>> fit = moreau.predict_ridge("square", labels, gamma=2, penalty=0.1)
+    >>> round(fit.squared_norm, 4)
+    0.6021
     """
 
     train_loss: Numbers
@@ -64,11 +77,32 @@ def predict_ridge(
 ) -> RidgePrediction:
     """What minimising the mean loss plus the ridge term gives, for gamma n isotropic features.
 
-    It is an error if the equations are not solved, or the quadrature misses `tolerance`.
+    Parameters
+    ----------
+    loss, c, q
+        As for `envelope`.
+    labels : Labels
+    gamma, penalty : array_like
+        Features per sample, and the weight of the squared norm.
+    fit_intercept, penalize_intercept : bool
+    tolerance : float
+        The relative error allowed in the quadrature.
 
-    >>> from batchrisk.moreau import linear_labels
-    >>> labels = linear_labels(strength=1, noise_sd=0.5)
-    >>> round(predict_ridge("square", labels, gamma=2, penalty=0.1).test_loss, 6)
+    Returns
+    -------
+    RidgePrediction
+
+    Raises
+    ------
+    ValueError
+        If the equations are not solved, or the quadrature misses `tolerance`.
+
+    Examples
+    --------
+    >>> from batchrisk import moreau
+    >>> labels = moreau.linear_labels(strength=1, noise_sd=0.5)
+    >>> fit = moreau.predict_ridge("square", labels, gamma=2, penalty=0.1)
+    >>> round(fit.test_loss, 6)
     0.936529
     """
     chosen, labels = named_loss(loss, c=c, q=q), require_labels(labels)

@@ -1,24 +1,19 @@
-"""The part of `closed_form` and `envelope` that needs SymPy."""
+"""A closed form as SymPy, as rows of text and as LaTeX."""
 
-from functools import lru_cache
 from itertools import combinations
 
-import numpy as np
 import sympy as sp
 
 from batchrisk.derivations.moreau.losses import whole_loss
-from batchrisk.derivations.moreau.minimise import Regime, in_predictions, regimes
-from batchrisk.derivations.moreau.piecewise import Spline, convex_spline, read_loss
+from batchrisk.derivations.moreau.minimise import Regime, in_predictions, solved
+from batchrisk.derivations.moreau.piecewise import Spline, read_loss
 from batchrisk.derivations.render.latex import to_latex
 from batchrisk.derivations.render.layout import arrange
 from batchrisk.derivations.render.text import to_text
-from batchrisk.numerics.formulas.compiled import Floats
-from batchrisk.numerics.formulas.points import Points, count, select
-from batchrisk.numerics.inputs.names import match_name
-from batchrisk.numerics.moreau.losses import LOSSES, is_formula, require_binary
-from batchrisk.theory.moreau.symbols import c, lam, q, y, yhat
-
-_SYMBOLS = {symbol.name: symbol for symbol in (yhat, y, lam, c, q)}
+from batchrisk.numerics.moreau.formula_loss import SYMBOLS
+from batchrisk.numerics.moreau.loss import Records
+from batchrisk.numerics.moreau.losses import is_formula, loss_from
+from batchrisk.theory.moreau.symbols import lam, y, yhat
 
 
 def closed_form_parts(
@@ -26,7 +21,7 @@ def closed_form_parts(
 ) -> tuple[sp.Expr, sp.Expr, bool, tuple[tuple[str, str, str], ...], str]:
     expr = _expression(loss)
     _require_distinct(expr.free_symbols | {y, lam})
-    spline, found = _solved(expr)
+    spline, found = solved(expr)
     conditions = [
         sp.true if regime.high.is_infinite else sp.Le(spline.argument, regime.high)
         for regime in found
@@ -46,62 +41,29 @@ def closed_form_parts(
     return envelope.xreplace(theirs), prox.xreplace(theirs), spline.on_margin, rows, latex
 
 
-def values(kind: str, loss: sp.Expr | str, points: Points) -> Floats:
-    """The closed form's values, each regime evaluated only where it applies."""
-    expr = read_loss(loss)
-    spline, found = _solved(expr)
-    needed = {symbol.name for symbol in expr.free_symbols} | {"yhat", "y", "lam"}
-    if missing := sorted(needed - points.keys()):
-        raise ValueError(
-            f"the loss needs a value for {', '.join(missing)}; only c and q can be passed"
-        )
-    if unused := sorted(points.keys() - needed):
-        raise ValueError(f"the loss does not use {', '.join(unused)}")
-    if spline.on_margin:
-        require_binary(points["y"], "a loss of y*yhat")
-
-    def at(expr: sp.Expr, where: Points) -> Floats:
-        function = sp.lambdify([_SYMBOLS[name] for name in where], expr, "numpy")
-        with np.errstate(over="ignore", invalid="ignore"):
-            return np.broadcast_to(np.asarray(function(*where.values()), float), count(where))
-
-    result, pending = np.full(count(points), np.nan), np.ones(count(points), dtype=bool)
-    argument = at(spline.argument, points)
-    for regime in found:
-        here = pending & (argument <= at(regime.high, points))
-        envelope, prox = in_predictions(spline, regime)
-        result[here] = at(prox if kind == "prox" else envelope, select(points, here))
-        pending &= ~here
-    return result
-
-
 def _expression(loss: sp.Expr | str) -> sp.Expr:
     if is_formula(loss):
         return read_loss(loss)
-    name = match_name("loss", loss, LOSSES)
-    if name == "logistic":
-        raise ValueError("the logistic envelope has no closed form; `envelope` gives its values")
-    return whole_loss(name.replace("-", "_"))
+    named = loss_from(loss)
+    if not isinstance(named.value_of, Records):
+        raise ValueError(
+            f"the {named.name} envelope has no closed form; `envelope` gives its values"
+        )
+    return whole_loss(named.value_of.names)
 
 
 def _own_symbols(loss: sp.Expr | str) -> dict[sp.Symbol, sp.Symbol]:
     """Ours back to the user's. Whoever made yhat without assumptions makes the others so too."""
     own = {} if isinstance(loss, str) else {symbol.name: symbol for symbol in loss.free_symbols}
     if own.get(yhat.name) == sp.Symbol(yhat.name):
-        own = {name: sp.Symbol(name) for name in _SYMBOLS} | own
-    return {ours: own[name] for name, ours in _SYMBOLS.items() if name in own}
+        own = {name: sp.Symbol(name) for name in SYMBOLS} | own
+    return {ours: own[name] for name, ours in SYMBOLS.items() if name in own}
 
 
 def _require_distinct(symbols: set[sp.Symbol]) -> None:
     for first, second in combinations(sorted(symbols, key=str), 2):
         if to_latex(first) == to_latex(second):
             raise ValueError(f"{first} and {second} would both print as {to_latex(first)}")
-
-
-@lru_cache(maxsize=64)
-def _solved(loss: sp.Expr) -> tuple[Spline, list[Regime]]:
-    spline = convex_spline(loss)
-    return spline, regimes(spline)
 
 
 def _where(spline: Spline, regime: Regime, *, latex: bool) -> str:
@@ -116,10 +78,9 @@ def _where(spline: Spline, regime: Regime, *, latex: bool) -> str:
 def _by_cases(spline: Spline, found: list[Regime], part: tuple[sp.Expr, ...]) -> str:
     if len(found) == 1:
         return to_latex(arrange(part[0]))
+    openings = [r"\text{if } ", *[r"\text{else if } "] * (len(found) - 2), ""]
     lines = " \\\\\n".join(
-        rf"  {to_latex(arrange(value))} & "
-        + (r"\text{else if } " if index else r"\text{if } ") * (index < len(found) - 1)
-        + _where(spline, regime, latex=True)
-        for index, (regime, value) in enumerate(zip(found, part, strict=True))
+        f"  {to_latex(arrange(value))} & {opening}{_where(spline, regime, latex=True)}"
+        for opening, regime, value in zip(openings, found, part, strict=True)
     )
     return f"\\begin{{cases}}\n{lines}\n\\end{{cases}}"

@@ -7,7 +7,7 @@ from scipy import stats
 import batchrisk as br
 from batchrisk import moreau
 from batchrisk.numerics.moreau import calibration, vapnik
-from batchrisk.numerics.moreau.losses import Loss
+from batchrisk.numerics.moreau.losses import SQUARE
 
 LINEAR = moreau.linear_labels(strength=1, noise_sd=0.5)
 KNOWN = {"covariance": np.ones(40), "directions": np.eye(1, 40)[0]}
@@ -28,7 +28,7 @@ def test_reference_values():
         f("moreau_lipschitz_bound")(**parts, lipschitz=1),
     ]
     assert found == pytest.approx([0.4197120631, 25.9208287492, 14.2553875586, 0.6125, 0.675])
-    assert [vapnik.vc_dimension_of(Loss("square"), k) for k in (1, 2, 3)] == [21, 29, 38]
+    assert [vapnik.vc_dimension_of(SQUARE, k) for k in (1, 2, 3)] == [21, 29, 38]
     sizes = [
         moreau.samples_needed(tau=tau, vc_dimension=h, eps=eps)
         for tau, h in ((TAU, 21), (1, 4))
@@ -99,9 +99,7 @@ def test_the_moment_ratios_hold_over_predictors():
     assert ratios == sorted(ratios, reverse=True)
     assert ratios[0] == pytest.approx(br.formula("gaussian_absolute_tau")(), rel=1e-3)
     laplace = moreau.link_labels(np.add, noise=stats.laplace())
-    assert vapnik.known_tau(Loss("square"), laplace) == pytest.approx(
-        TAU + 40320**0.25 / 2, rel=1e-4
-    )
+    assert vapnik.known_tau(SQUARE, laplace) == pytest.approx(TAU + 40320**0.25 / 2, rel=1e-4)
 
 
 def test_the_simulated_shortfall_has_the_reference_quantile_and_the_search_nears_it():
@@ -111,7 +109,7 @@ def test_the_simulated_shortfall_has_the_reference_quantile_and_the_search_nears
     exact = draws(calibration.exact_shortfall(LINEAR, 1), 2000)
     # The reference, 0.25, has two digits.
     assert np.mean(exact > 0.255) - 0.015 < 0.05 < np.mean(exact > 0.245) + 0.015
-    search = calibration.searched_shortfall(Loss("square"), LINEAR, 1, np.random.default_rng(0))
+    search = calibration.searched_shortfall(SQUARE, LINEAR, 1, np.random.default_rng(0))
     ratios = draws(search, 30) / exact[:30]
     assert ratios.max() <= 1
     assert np.median(ratios) > 0.9

@@ -12,7 +12,7 @@ from batchrisk._figures.moreau import RECIPES
 from batchrisk._tables.arrays import read_array
 from batchrisk.numerics.inputs.sampling import sampling
 from batchrisk.numerics.moreau.curves import plug_in_curve
-from batchrisk.numerics.moreau.experiments import Setting, run
+from batchrisk.numerics.moreau.experiments import CLASSIFICATION, Setting, run
 
 
 def test_every_public_name_is_documented():
@@ -142,7 +142,7 @@ def test_a_figure_plots_its_three_curves(name):
     ],
 )
 def test_the_authors_stored_means_are_reproduced(covariance, alpha, stored):
-    setting = Setting("squared-hinge", "l2", covariance, 100, (alpha,))
+    setting = Setting(CLASSIFICATION, "l2", covariance, 100, (alpha,))
     paths = run(setting, 25, sampling(0))
     ours = np.hstack([paths.train_loss, paths.test_loss, plug_in_curve(setting, paths)])
     # Theirs are means of 50 runs, to four decimals.

@@ -12,17 +12,21 @@ import batchrisk as br
 from batchrisk import moreau, symbols
 from batchrisk.numerics.moreau import logistic
 from batchrisk.numerics.moreau.fits import loss_values
+from batchrisk.numerics.moreau.loss import Records
 from batchrisk.numerics.moreau.losses import LOSSES, named_loss
 
-SHAPES = {"huber": {"c": 0.7}, "pinball": {"q": 0.3}}
+SHAPES = {
+    name: {key: {"c": 0.7, "q": 0.3}[key] for key in loss.parameters}
+    for name, loss in LOSSES.items()
+}
 yhat, y = sp.symbols("yhat y")
 
 each_loss = pytest.mark.parametrize("loss", LOSSES)
 
 
 def plain(loss):
-    shape = sum(SHAPES.get(loss, {}).values())
-    return lambda u, label: loss_values(loss, shape, np.asarray(u), np.asarray(label))
+    chosen = named_loss(loss, **SHAPES[loss])
+    return lambda u, label: loss_values(chosen, np.asarray(u), np.asarray(label))
 
 
 def both(loss, **point):
@@ -111,12 +115,12 @@ def test_the_constants_bound_the_envelope_and_are_the_least_that_do(loss):
     chosen, v, lam = named_loss(loss, **SHAPES.get(loss, {})), np.linspace(-30, 30, 6001), 0.8
     values, envelope = plain(loss)(v, 1), both(loss, yhat=v, y=1, lam=lam)[0]
     assert chosen(v, np.ones(1)) == pytest.approx(values, rel=1e-12)
-    if chosen.lipschitz:
-        assert np.abs(np.diff(values)).max() / 0.01 == pytest.approx(chosen.lipschitz)
-        assert np.all(envelope >= values - chosen.lipschitz**2 / (4 * lam) - 1e-12)
-    if chosen.smoothness:
-        assert np.diff(values, 2).max() / 0.01**2 == pytest.approx(chosen.smoothness, rel=1e-4)
-        assert np.all(envelope >= values * lam / (lam + chosen.smoothness / 2) - 1e-12)
+    if lipschitz := chosen.constant(chosen.lipschitz_of):
+        assert np.abs(np.diff(values)).max() / 0.01 == pytest.approx(lipschitz)
+        assert np.all(envelope >= values - lipschitz**2 / (4 * lam) - 1e-12)
+    if smoothness := chosen.constant(chosen.smoothness_of):
+        assert np.diff(values, 2).max() / 0.01**2 == pytest.approx(smoothness, rel=1e-4)
+        assert np.all(envelope >= values * lam / (lam + smoothness / 2) - 1e-12)
 
 
 def test_the_logistic_prox_holds_at_extremes():
@@ -145,7 +149,9 @@ def test_arguments_broadcast():
     assert values.tolist() == [[0, 0], [2, 2.25]]
 
 
-@pytest.mark.parametrize("loss", LOSSES[:-1])
+@pytest.mark.parametrize(
+    "loss", [n for n, loss in LOSSES.items() if isinstance(loss.value_of, Records)]
+)
 def test_minimising_symbolically_gives_the_records(loss):
     found, v = moreau.closed_form(loss), np.linspace(-4, 4, 33)
     for expr, expected in zip(

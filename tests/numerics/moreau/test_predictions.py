@@ -34,7 +34,7 @@ def test_reference_values(loss, labels, gamma, expected):
 
 @pytest.mark.parametrize("intercept", [(False, False), (True, False), (True, True)])
 def test_the_square_closed_form_solves_the_general_equations(intercept):
-    problem = saddle.Problem(losses.Loss("square"), 1.5, 0.3, *intercept)
+    problem = saddle.Problem(losses.SQUARE, 1.5, 0.3, *intercept)
     closed, solved = (
         way(problem, LOGISTIC, 1e-4) for way in (saddle.square_solution, saddle.by_equations)
     )
@@ -104,8 +104,8 @@ SVM = {"C": 1 / (2 * N * PENALTY), "random_state": 0, **EXACT}
     ],
 )
 def test_the_fits_are_scikit_learns(loss, theirs):
-    y = np.sign(Y) if loss in losses.MARGIN_LOSSES else Y
-    coef, _ = fits.ridge_fit(loss, 0, X, y, PENALTY, theirs.fit_intercept)
+    y = np.sign(Y) if losses.LOSSES[loss].on_margin else Y
+    coef, _ = fits.ridge_fit(losses.LOSSES[loss], X, y, PENALTY, theirs.fit_intercept)
     assert coef == pytest.approx(np.ravel(theirs.fit(X, y).coef_), abs=1e-4)
 
 
@@ -126,11 +126,11 @@ def test_the_paths_are_scikit_learns(path, strength, theirs):
 def test_a_fit_that_stops_short_is_an_error(monkeypatch):
     monkeypatch.setitem(fits._TIGHT, "maxiter", 2)
     with pytest.raises(ValueError, match="did not converge"):
-        fits.ridge_fit("absolute", 0, X, Y, PENALTY, False)
+        fits.ridge_fit(losses.ABSOLUTE, X, Y, PENALTY, False)
 
 
 def test_verify_accepts_a_prediction_and_rejects_one_that_is_10_percent_off(monkeypatch):
-    case = verification.CASES[2]
+    case = verification.case_of(losses.HUBER)
     measured, right = verification.measured_limits(case, 0), verification.predicted(case)
     monkeypatch.setattr(verification, "measured_limits", lambda *_: measured)
     for factor, verdict in ((1, "agrees"), (1.1, "disagrees")):
@@ -139,11 +139,11 @@ def test_verify_accepts_a_prediction_and_rejects_one_that_is_10_percent_off(monk
         assert [check["verdict"] for check in checks] == [verdict] * 3
 
 
-def test_verify_rejects_a_wrong_envelope(monkeypatch):
-    assert all(verification.envelope_check(case, 0)["ok"] for case in verification.CASES)
-    right = losses.envelope_at
-    monkeypatch.setattr(losses, "envelope_at", lambda *arguments: right(*arguments) * (1 + 1e-9))
-    assert not any(verification.envelope_check(case, 0)["ok"] for case in verification.CASES)
+def test_verify_rejects_a_wrong_envelope():
+    for loss in losses.LOSSES.values():
+        assert verification.envelope_check(verification.case_of(loss), 0)["ok"]
+        wrong = replace(loss, envelope_of=lambda at, f=loss.envelope_of: f(at) * (1 + 1e-9))
+        assert not verification.envelope_check(verification.case_of(wrong), 0)["ok"]
 
 
 def test_verify_rejects_a_bound_without_its_factor(monkeypatch):
@@ -162,8 +162,8 @@ def test_the_whole_layer_passes():
 @pytest.mark.slow
 @pytest.mark.parametrize("loss", losses.LOSSES)
 def test_the_solver_reaches_small_penalties(loss):
-    labels = LOGISTIC if loss in losses.MARGIN_LOSSES else LINEAR
-    shape = {"huber": {"c": 1}, "pinball": {"q": 0.3}}.get(loss, {})
+    labels = LOGISTIC if losses.LOSSES[loss].on_margin else LINEAR
+    shape = {name: {"c": 1, "q": 0.3}[name] for name in losses.LOSSES[loss].parameters}
     fit = moreau.predict_ridge(
         loss, labels, gamma=[0.1, 1, 5], penalty=1e-3, fit_intercept=True, **shape
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from batchrisk.numerics.inputs.checks import one_number, whole_number
 from batchrisk.numerics.moreau import calibration, vapnik
 from batchrisk.numerics.moreau.labels import Labels
-from batchrisk.numerics.moreau.losses import Loss
+from batchrisk.numerics.moreau.loss import Loss
 
 
 @dataclass(frozen=True)
@@ -49,21 +49,22 @@ def vc_factor(
     constants = (known or least, dimension, delta)
     eps, needed = vapnik.vc_eps(n, *constants), vapnik.samples_for(1, *constants)
     if eps >= 1:
-        caveat = f", even at the least possible tau of {least:.4g}" * (known is None)
+        caveat = f", even at the least possible tau of {least:.4g}" if known is None else ""
         guarantee = (
             f"Vacuous: the VC factor says nothing below n = {needed:,}{caveat}. "
             "The calibrated factor is usable at small n."
         )
     elif known is None:
+        remedy = "; or give labels" if loss.least_squares else ""
         raise ValueError(
             f"the VC factor needs tau, the largest (E f^4)^(1/4)/E f over predictors, for the "
-            f"{loss.name} loss" + "; or give labels" * (loss.name == "square")
+            f"{loss.name} loss{remedy}"
         )
     else:
         guarantee = (
             f"Holds {_assumptions(indices, delta)}, and if tau and the VC dimension are valid."
         )
-        if tau is None and loss.name == "absolute":
+        if tau is None and not loss.least_squares:
             guarantee += " That this tau is the worst case was found numerically."
     return Factor(eps, guarantee, known, dimension, needed)
 
@@ -89,7 +90,7 @@ def calibrated_factor(
         f"Calibrated by simulation, with {calibration.CONFIDENCE:.0%} confidence, to hold "
         f"{_assumptions(indices, delta)}. The labels must follow {labels}."
     )
-    if loss.name != "square":
+    if not loss.least_squares:
         guarantee += (
             " Not a guarantee: the worst predictor was sought in a finite set, "
             "so eps may be too low."

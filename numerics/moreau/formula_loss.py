@@ -1,0 +1,56 @@
+"""A user's piecewise-quadratic formula as a loss."""
+
+from functools import partial
+
+import numpy as np
+import sympy as sp
+
+from batchrisk.derivations.moreau.minimise import in_predictions, solved
+from batchrisk.derivations.moreau.piecewise import read_loss
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.formulas.points import Points, count, select
+from batchrisk.numerics.moreau.loss import Loss
+from batchrisk.theory.moreau.symbols import c, lam, q, y, yhat
+
+SYMBOLS = {symbol.name: symbol for symbol in (yhat, y, lam, c, q)}
+
+
+def formula_loss(formula: object) -> Loss:
+    expr = read_loss(formula)
+    spline, regimes = solved(expr)
+    used = {symbol.name for symbol in expr.free_symbols}
+    if others := sorted(used - SYMBOLS.keys()):
+        raise ValueError(
+            f"the loss needs a value for {', '.join(others)}; only c and q can be passed"
+        )
+    envelopes, proxes = zip(*(in_predictions(spline, regime) for regime in regimes), strict=True)
+    by_regime = partial(_by_cases, spline.argument, [regime.high for regime in regimes])
+    return Loss(
+        "given",
+        partial(_at, expr),
+        partial(by_regime, [y * prox if spline.on_margin else prox for prox in proxes]),
+        partial(by_regime, list(envelopes)),
+        parameters=tuple(sorted(used - {"yhat", "y"})),
+        on_margin=spline.on_margin,
+    )
+
+
+def _by_cases(
+    argument: sp.Expr, ends: list[sp.Expr], cases: list[sp.Expr], points: Points
+) -> Floats:
+    """Each case is evaluated only where it applies."""
+    result, pending = np.full(count(points), np.nan), np.ones(count(points), dtype=bool)
+    position = _at(argument, points)
+    for end, case in zip(ends, cases, strict=True):
+        here = pending & (position <= _at(end, points))
+        result[here] = _at(case, select(points, here))
+        pending &= ~here
+    return result
+
+
+def _at(expr: sp.Expr, points: Points) -> Floats:
+    names = [name for name in SYMBOLS if name in points]
+    function = sp.lambdify([SYMBOLS[name] for name in names], expr, "numpy")
+    with np.errstate(over="ignore", invalid="ignore"):
+        values = function(*(points[name] for name in names))
+    return np.broadcast_to(np.asarray(values, float), count(points))
