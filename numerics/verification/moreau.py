@@ -83,16 +83,16 @@ def envelope_check(case: RidgeCase, seed: int) -> dict[str, object]:
     searched = np.array([convex.minimise(loss, v, -1, envelope.lam)[0] for v in yhat.tolist()])
     errors = np.abs(claims - searched) / (1 + searched)
     worst = errors.argmax()
-    return {
-        "loss": case.loss.name,
-        "quantity": "envelope",
-        "claim": float(f"{claims[worst]:.4g}"),
-        "measured": float(f"{searched[worst]:.4g}"),
-        "stderr": None,
-        "sees": f"{_ENVELOPE_ERROR:g}",
-        "at": {"yhat": float(yhat[worst]), "y": -1, "lam": envelope.lam},
-        "ok": bool(errors[worst] <= _ENVELOPE_ERROR),
-    }
+    at = {"yhat": float(yhat[worst]), "y": -1, "lam": envelope.lam}
+    row = _row(case, "envelope", claims[worst], searched[worst], at)
+    return row | {"sees": f"{_ENVELOPE_ERROR:g}", "ok": bool(errors[worst] <= _ENVELOPE_ERROR)}
+
+
+def _row(
+    case: RidgeCase, quantity: str, claim: float, value: float, at: object
+) -> dict[str, object]:
+    numbers = {"claim": float(f"{claim:.4g}"), "measured": float(f"{value:.4g}"), "stderr": None}
+    return {"loss": case.loss.name, "quantity": quantity, **numbers, "sees": None, "at": at}
 
 
 def prediction_checks(cases: Sequence[RidgeCase], how: Sampling) -> Iterator[dict[str, object]]:
@@ -104,15 +104,11 @@ def prediction_checks(cases: Sequence[RidgeCase], how: Sampling) -> Iterator[dic
             QUANTITIES, predicted(case), measurements, strict=True
         ):
             verdict = judge(claim, "equal", measured, critical, RESOLUTION)
-            yield {
-                "loss": case.loss.name,
-                "quantity": quantity,
-                "claim": float(f"{claim:.4g}"),
-                "measured": round(measured.value, 4),
+            at = {"gamma": case.gamma, "penalty": case.penalty, "trials": measured.trials}
+            yield _row(case, quantity, claim, measured.value, at) | {
                 "stderr": round(measured.stderr, 4),
                 "sees": f"{measured.detectable(critical):.1%}",
                 "verdict": verdict,
-                "at": {"gamma": case.gamma, "penalty": case.penalty, "trials": measured.trials},
                 "ok": verdict == "agrees",
             }
 
@@ -127,16 +123,10 @@ def coverage_check(seed: int) -> dict[str, object]:
     for train, test, squared_norm in ridge_trials(case, n, seed, range(_TRIALS)).T.tolist():
         complexity = valid_complexity(geometry, "l2", math.sqrt(squared_norm), _DELTA)
         covered += test <= best_rate(loss, train, complexity, n).at(eps) < math.inf
-    return {
-        "loss": case.loss.name,
-        "quantity": "coverage",
-        "claim": f">= {1 - _DELTA:g}",
-        "measured": round(covered / _TRIALS, 4),
-        "stderr": None,
-        "sees": None,
-        "at": {"n": n, "gamma": case.gamma, "penalty": case.penalty, "trials": _TRIALS},
-        "ok": bool(bdtr(covered, _TRIALS, 1 - _DELTA) > FALSE_ALARM),
-    }
+    at = {"n": n, "gamma": case.gamma, "penalty": case.penalty, "trials": _TRIALS}
+    ok = bool(bdtr(covered, _TRIALS, 1 - _DELTA) > FALSE_ALARM)
+    row = _row(case, "coverage", 1 - _DELTA, covered / _TRIALS, at)
+    return row | {"claim": f">= {1 - _DELTA:g}", "ok": ok}
 
 
 def _labels(case: RidgeCase) -> Labels:

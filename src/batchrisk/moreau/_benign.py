@@ -114,23 +114,16 @@ def benign_overfitting(
     spectrum = geometry.residual_spectrum
     if spectrum.max() <= 1e-14 * geometry.covariance.max():
         raise ValueError("the covariance has no variance outside the directions")
-    given = {
-        "n": n,
-        "reference_norm": reference_norm,
-        "reference_loss": reference_loss,
-        "delta": delta,
-    }
-    point = {name: one_number(name, value) for name, value in given.items()}
+    given = {"n": n, "reference_norm": reference_norm, "reference_loss": reference_loss}
+    point = {name: one_number(name, value) for name, value in (given | {"delta": delta}).items()}
     point |= {
         "tail_trace": float(spectrum.sum()),
         "tail_top": float(spectrum.max()),
         "tail_squares": float(np.sum(spectrum**2)),
         "eps": 0.0,
     }
-    crowding, rank = (
-        value_of("benign_crowding", **point),
-        value_of("squared_effective_rank", **point),
-    )
+    crowding = value_of("benign_crowding", **point)
+    rank = value_of("squared_effective_rank", **point)
     norm_bound, loss_bound = (
         value_of(f"moreau_benign_{part}_bound", **point) if crowding < 1 else math.inf
         for part in ("norm", "loss")

@@ -237,21 +237,17 @@ def bound(
         bound=rate.at(found.eps),
         vacuous=found.eps >= 1,
         factor=factor,
-        guarantee=found.guarantee,
         loss=chosen.name,
         n=n,
         train_loss=train_loss,
         norm=norm,
         weight_norm=weight_norm,
         complexity=complexity,
-        eps=found.eps,
         lam=rate.lam,
         delta=delta,
-        tau=found.tau,
-        vc_dimension=found.vc_dimension,
-        n_needed=found.n_needed,
         formula=rate.formula,
         status=FORMULAS[rate.formula].status,
+        **vars(found),
     )
 
 

@@ -11,6 +11,7 @@ from batchrisk._display import Table, Tabulated
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.inputs.checks import whole_number
 from batchrisk.numerics.moreau import expectation
+from batchrisk.numerics.moreau.expectation import checked_tolerance
 from batchrisk.numerics.moreau.geometry import (
     Geometry,
     checked_coef,
@@ -122,12 +123,8 @@ class Model(Tabulated):
         0.25
         """
         predictor = expectation.Predictor(*self.phi(coef), checked_intercept(intercept))
-        return expectation.population_loss(
-            named_loss(loss, c=c, q=q, lam=lam),
-            self.labels,
-            predictor,
-            expectation.checked_tolerance(tolerance),
-        )
+        chosen, allowed = named_loss(loss, c=c, q=q, lam=lam), checked_tolerance(tolerance)
+        return expectation.population_loss(chosen, self.labels, predictor, allowed)
 
     def sample(self, n: int, *, seed: int = 0) -> tuple[Floats, Floats]:
         """Draws from the model.

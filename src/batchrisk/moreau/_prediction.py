@@ -109,10 +109,7 @@ def predict_ridge(
     require_flags(fit_intercept=fit_intercept, penalize_intercept=penalize_intercept)
     if penalize_intercept and not fit_intercept:
         raise ValueError("penalize_intercept needs fit_intercept")
-    ratios, penalties = (
-        checked("gamma", gamma),
-        checked("penalty", penalty, like="lam"),
-    )
+    ratios, penalties = checked("gamma", gamma), checked("penalty", penalty, like="lam")
     shape, points = flatten({"gamma": ratios, "penalty": penalties})
     found = [
         saddle.solve(
