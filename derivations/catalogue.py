@@ -5,6 +5,7 @@ from functools import cache
 from importlib import import_module
 
 from batchrisk.derivations.engine.argument import Argument, sources
+from batchrisk.derivations.engine.domain import Domain
 from batchrisk.derivations.engine.steps import Script, Step
 from batchrisk.theory.catalogue import RECORDS, TOPICS
 from batchrisk.theory.core.quantity import as_written
@@ -12,8 +13,10 @@ from batchrisk.theory.core.record import Record
 
 Writer = Callable[[Script], object]
 
+DEFINITION = "a definition"
+
 _WRITERS: dict[str, Writer] = {}
-_STATEMENTS: dict[str, str] = {}
+_STATED: dict[str, Argument] = {}
 _BY_VALUE = {record.value: record for record in RECORDS.values()}
 
 
@@ -29,24 +32,28 @@ def derives(record: Record) -> Callable[[Writer], Writer]:
 
 def is_a(kind: str, *records: Record) -> None:
     """Declares that records are, say, "a definition", and get no pretend derivation."""
-    _STATEMENTS.update(
-        {record.name: f"This is {kind}. It is not derived here." for record in records}
-    )
+    for record in records:
+        _STATED[record.name] = Argument(
+            record.title,
+            (),
+            record,
+            statement=f"This is {kind}. It is not derived here.",
+            is_definition=kind == DEFINITION,
+        )
 
 
 @cache
 def argument_for(name: str) -> Argument:
     _load_declarations()
-    record = RECORDS[name]
-    if name in _STATEMENTS:
-        return Argument(record.title, (), record, statement=_STATEMENTS[name])
+    if name in _STATED:
+        return _STATED[name]
     if name not in _WRITERS:
         raise LookupError(f"{name} needs @derives or is_a, in its topic's module in derivations/")
-    return written(record, _WRITERS[name])
+    return written(RECORDS[name], _WRITERS[name])
 
 
 def written(record: Record, writer: Writer) -> Argument:
-    script = Script(record.conditions)
+    script = Script(Domain.of(record))
     with as_written():
         writer(script)
     return Argument(record.title, script.steps, record, lemmas_of(script.steps))

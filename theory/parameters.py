@@ -1,9 +1,9 @@
-"""Every argument, by name. Each paper has its own table, and no name has two meanings."""
+"""Every argument of the public functions, by name. A record has its own table instead."""
 
 from batchrisk.theory.batch import parameters as batch
 from batchrisk.theory.moreau import parameters as moreau
 
-_TABLES = (batch.TABLE, moreau.TABLE)
-
-# The order here is the order of arguments, of domains, and of factors in a printed product.
-PARAMETERS = {parameter.name: parameter for table in _TABLES for parameter in table}
+# A name that both papers use has the batch paper's meaning here. The order is that of the factors
+# in a printed product.
+PARAMETERS = {parameter.name: parameter for parameter in batch.TABLE}
+PARAMETERS |= {entry.name: entry for entry in moreau.TABLE if entry.name not in PARAMETERS}

@@ -9,10 +9,11 @@ from batchrisk.derivations.engine.argument import Argument
 from batchrisk.derivations.engine.decide import attempt, decide
 from batchrisk.derivations.engine.domain import Domain
 from batchrisk.derivations.engine.limits import Limit
-from batchrisk.derivations.engine.parsing import SHORTHANDS, parse
+from batchrisk.derivations.engine.parsing import parse
 from batchrisk.derivations.engine.steps import Script
 from batchrisk.derivations.render.layout import arrange
 from batchrisk.theory.batch import variants
+from batchrisk.theory.batch.parameters import TABLE
 from batchrisk.theory.batch.symbols import (
     ABOVE,
     SNR_FROM_XI,
@@ -25,6 +26,7 @@ from batchrisk.theory.batch.symbols import (
 )
 from batchrisk.theory.core.quantity import Quantity, quantities, substitute, unfold
 from batchrisk.theory.core.record import Record, derived
+from batchrisk.theory.symbols import SHORTHANDS
 
 _SOURCE = derived("from the batch-rule formula, at a gain that the user supplied")
 _SYMBOLS = {"gamma": gamma, "b": b, "xi": xi, "snr": SNR_FROM_XI, **SHORTHANDS}
@@ -47,6 +49,7 @@ def rule_record(name: str, its_gain: object, its_scale: object) -> Record:
         _SOURCE,
         (ABOVE, sp.Le(mu.definition, b, evaluate=False)),
         folded=(*folded, *given.values()),
+        table=TABLE,
     )
     unbounded = replace(record, infinite=b)
     return unbounded if _has_limit(unbounded) else record
@@ -57,7 +60,7 @@ def _has_limit(record: Record) -> bool:
     limit = attempt(lambda: record.limit)
     if limit is None or limit.has(sp.Limit, sp.AccumBounds, sp.oo, sp.nan, sp.zoo):
         return False
-    return Limit(record.expr, b, sp.oo, "+", limit).decide(Domain()).ok
+    return Limit(record.expr, b, sp.oo, "+", limit).decide(Domain((), TABLE)).ok
 
 
 def rule_argument(record: Record) -> Argument:
@@ -95,7 +98,7 @@ def _given(
     if not isinstance(expr, sp.Expr):
         raise ValueError(f"{name} must be an expression, not {expr}")
     for relation, limit in limits:
-        verdict = decide(expr, relation, sp.sympify(limit), Domain((ABOVE, WHOLE_BATCH)))
+        verdict = decide(expr, relation, sp.sympify(limit), Domain((ABOVE, WHOLE_BATCH), TABLE))
         if not verdict.ok:
             raise ValueError(
                 f"{name} = {expr} is out of range: it must be {relation} {limit} ({verdict})"

@@ -27,6 +27,7 @@ class Argument:
     lemmas: tuple["Argument", ...] = ()
     statement: str = ""
     from_user: bool = False
+    is_definition: bool = False
 
     def in_order(self) -> list["Argument"]:
         """Every argument that this one rests on, each after its own lemmas, and then itself."""
@@ -89,7 +90,7 @@ def _flaws(argument: Argument) -> list[str]:
 
 
 def _flaws_in_conclusion(argument: Argument, target: Record, builds_on_results: bool) -> list[str]:
-    last, domain = argument.steps[-1].claim, Domain(target.conditions)
+    last, domain = argument.steps[-1].claim, Domain.of(target)
     verdict = decide(claims.plain(last.value), "==", target.expr, domain)
     if not verdict.ok:
         return [f"the last step does not give {target.name} ({verdict})"]
@@ -128,7 +129,7 @@ def assumptions(argument: Argument) -> tuple[str, ...]:
     stated = [
         f"the formula {part.target.name}, which is stated and not derived"
         for part in argument.in_order()
-        if part.target and not part.steps and "is a definition" not in part.statement
+        if part.target and not part.steps and not part.is_definition
     ]
     return tuple(dict.fromkeys(cited + stated))
 

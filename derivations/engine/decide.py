@@ -10,6 +10,7 @@ import sympy as sp
 from batchrisk.derivations.engine.algebra import vanishes
 from batchrisk.derivations.engine.deadline import within
 from batchrisk.derivations.engine.domain import Domain, Point
+from batchrisk.derivations.engine.evaluation import value_at
 
 Outcome = Literal["proved", "checked", "assumed", "undecided", "failed"]
 
@@ -114,18 +115,9 @@ def attempt(work: Callable[[], Result]) -> Result | None:
         return None
 
 
-def numeric(expr: sp.Expr, symbols: Iterable[sp.Symbol]) -> Callable[[Point, int], mpmath.mpf]:
-    """A function of an exact point and a number of digits."""
-    order = (*symbols, *expr.atoms(sp.CRootOf))
-    dummies = [sp.Dummy() for _ in order]
-    function = sp.lambdify(dummies, expr.xreplace(dict(zip(order, dummies, strict=True))), "mpmath")
-
-    def value(point: Point, digits: int) -> mpmath.mpf:
-        with mpmath.workdps(digits):
-            arguments = (mpmath.mpmathify(point.get(key, key).evalf(digits)) for key in order)
-            return mpmath.mpmathify(function(*arguments))
-
-    return value
+def numeric(expr: sp.Expr, point: Point, digits: int) -> mpmath.mpf:
+    with mpmath.workdps(digits):
+        return value_at(expr, {symbol.name: value for symbol, value in point.items()})
 
 
 def describe(point: Point) -> str:
@@ -145,12 +137,12 @@ def _search(
 ) -> Verdict:
     symbols = left.free_symbols | right.free_symbols
     left, right, difference = map(_beside_spikes, (left, right, difference))
-    value_of, tested = numeric(difference, symbols), 0
+    tested = 0
     for point in domain.points(symbols, wanted):
         try:
-            rough, fine = value_of(point, DIGITS), value_of(point, 2 * DIGITS)
+            rough, fine = numeric(difference, point, DIGITS), numeric(difference, point, 2 * DIGITS)
             if abs(fine) > 10**-20 and abs(rough - fine) > abs(fine) / 1000:
-                rough, fine = fine, value_of(point, 8 * DIGITS)
+                rough, fine = fine, numeric(difference, point, 8 * DIGITS)
         except ZeroDivisionError:
             continue
         if not mpmath.isfinite(fine):
@@ -160,9 +152,7 @@ def _search(
         settled = abs(rough - fine) <= abs(fine) / 1000
         unreal = settled and abs(mpmath.im(fine)) > abs(fine) * mpmath.mpf(10) ** -20
         if unreal or violates(int(mpmath.sign(mpmath.re(fine))) if settled else 0):
-            sides = (
-                mpmath.nstr(numeric(side, symbols)(point, DIGITS), 12) for side in (left, right)
-            )
+            sides = (mpmath.nstr(numeric(side, point, DIGITS), 12) for side in (left, right))
             return Verdict(
                 "failed",
                 tested,

@@ -8,14 +8,13 @@ import sympy as sp
 
 from batchrisk.theory.core.parameter import Parameter
 from batchrisk.theory.core.quantity import unfold
-from batchrisk.theory.parameters import PARAMETERS
+from batchrisk.theory.core.record import Record
 
 Point = dict[sp.Symbol, sp.Expr]
 
 _TRIES_PER_POINT = 15
 _SPREADS = (0, 1, 2, 0, 3, 1, 9)
 _ROUND = tuple(map(sp.Rational, ("0", "1/2", "1", "1", "2", "2", "3", "4", "10")))
-_ORDER = {name: rank for rank, name in enumerate(PARAMETERS)}
 
 
 @dataclass(frozen=True)
@@ -26,10 +25,18 @@ class _End:
 
 @dataclass(frozen=True)
 class Domain:
+    """`table` gives symbols their ranges, by name. Any other symbol has its own assumptions."""
+
     conditions: tuple[sp.Rel, ...] = ()
+    table: tuple[Parameter, ...] = ()
+
+    @staticmethod
+    def of(record: Record) -> "Domain":
+        return Domain(record.conditions, record.table)
 
     def without(self, symbol: sp.Symbol) -> "Domain":
-        return Domain(tuple(rel for rel in self.conditions if symbol not in rel.free_symbols))
+        kept = tuple(rel for rel in self.conditions if symbol not in rel.free_symbols)
+        return Domain(kept, self.table)
 
     def chart(self, symbols: Iterable[sp.Symbol], backwards: bool = False) -> Point:
         """The symbols in terms of free ones of known sign, covering the domain or more of space.
@@ -57,9 +64,9 @@ class Domain:
         """Each condition bounds the first of its symbols, in terms of the later ones."""
         pending = [unfold(condition) for condition in self.conditions]
         pending = [condition for condition in pending if condition.is_Relational]
-        ordered = _in_order({*symbols}.union(*(rel.free_symbols for rel in pending)))
+        ordered = self._in_order({*symbols}.union(*(rel.free_symbols for rel in pending)))
         for symbol in ordered[::-1] if backwards else ordered:
-            ends = _own_ends(symbol)
+            ends = _own_ends(self.parameter(symbol))
             for condition in [rel for rel in pending if symbol in rel.free_symbols]:
                 pending.remove(condition)
                 ends |= _ends_from(condition, symbol)
@@ -68,7 +75,7 @@ class Domain:
     def points(self, symbols: Iterable[sp.Symbol], wanted: int) -> Iterator[Point]:
         """Up to `wanted` exact points of the domain, over several orders of magnitude."""
         chart = self.chart(symbols)
-        free = _in_order(set().union(*(value.free_symbols for value in chart.values())))
+        free = self._in_order(set().union(*(value.free_symbols for value in chart.values())))
         conditions = [unfold(condition) for condition in self.conditions]
         definitions = [rel for rel in conditions if rel.is_Equality and rel.lhs in chart]
         rng, found = random.Random(0), 0
@@ -84,7 +91,9 @@ class Domain:
             point |= {s: sp.ceiling(v) for s, v in point.items() if self._is_whole(s) and v.is_real}
             # Rounding must not break an equation that defines one symbol by the others.
             point |= {rel.lhs: rel.rhs.xreplace(point) for rel in definitions}
-            in_range = all(value.is_real and _in_range(s, value) for s, value in point.items())
+            in_range = all(
+                value.is_real and _in_range(self.parameter(s), value) for s, value in point.items()
+            )
             if in_range and all(_is_met(condition, point) for condition in conditions):
                 yield point
                 if (found := found + 1) == wanted:
@@ -92,17 +101,20 @@ class Domain:
 
     def _is_whole(self, symbol: sp.Symbol) -> bool:
         declared = any(rel.rhs == sp.floor(symbol) for rel in self.conditions)
-        return declared or _parameter(symbol).whole
+        return declared or self.parameter(symbol).whole
+
+    def _in_order(self, symbols: set[sp.Symbol]) -> list[sp.Symbol]:
+        ranks = {parameter.name: rank for rank, parameter in enumerate(self.table)}
+        return sorted(symbols, key=lambda symbol: (ranks.get(symbol.name, -1), symbol.name))
+
+    def parameter(self, symbol: sp.Symbol) -> Parameter:
+        listed = (
+            entry for entry in self.table if entry.name == symbol.name and not symbol.is_Dummy
+        )
+        return next(listed, None) or _from_assumptions(symbol)
 
 
-def _in_order(symbols: set[sp.Symbol]) -> list[sp.Symbol]:
-    return sorted(symbols, key=lambda symbol: (_ORDER.get(symbol.name, -1), symbol.name))
-
-
-def _parameter(symbol: sp.Symbol) -> Parameter:
-    """Our parameter of this name, or the range that the symbol's own assumptions give."""
-    if symbol.name in PARAMETERS and not symbol.is_Dummy:
-        return PARAMETERS[symbol.name]
+def _from_assumptions(symbol: sp.Symbol) -> Parameter:
     ends = {
         "above": "positive",
         "at_least": "nonnegative",
@@ -113,9 +125,11 @@ def _parameter(symbol: sp.Symbol) -> Parameter:
     return Parameter(symbol.name, "", "", whole=bool(symbol.is_integer), **known)
 
 
-def _own_ends(symbol: sp.Symbol) -> dict[str, _End]:
-    bounds = _parameter(symbol).bounds
-    return {relation[0]: _End(sp.Integer(limit), "=" in relation) for relation, limit in bounds}
+def _own_ends(parameter: Parameter) -> dict[str, _End]:
+    return {
+        relation[0]: _End(sp.Rational(limit), "=" in relation)
+        for relation, limit in parameter.bounds
+    }
 
 
 def _ends_from(condition: sp.Rel, symbol: sp.Symbol) -> dict[str, _End]:
@@ -152,8 +166,8 @@ def _draw(symbol: sp.Symbol, rng: random.Random, spread: int) -> sp.Rational:
     return size if symbol.is_nonnegative else size * rng.choice((-1, 1))
 
 
-def _in_range(symbol: sp.Symbol, value: sp.Expr) -> bool:
-    return all(sp.Rel(value, limit, relation) for relation, limit in _parameter(symbol).bounds)
+def _in_range(parameter: Parameter, value: sp.Expr) -> bool:
+    return all(sp.Rel(value, limit, relation) for relation, limit in parameter.bounds)
 
 
 def _is_met(condition: sp.Basic, point: Point) -> bool:

@@ -70,10 +70,12 @@ class Limit:
 
 def _approach(expr: sp.Expr, gap: sp.Symbol, value: sp.Expr, domain: Domain) -> Verdict:
     symbols = (expr.free_symbols | value.free_symbols) - {gap}
-    at, tested = numeric(expr, [*symbols, gap]), 0
+    tested = 0
     for point in domain.points(symbols, _LIMIT_POINTS):
-        far, close = (at(point | {gap: sp.Rational(1, 10**e)}, 5 * DIGITS) for e in (30, DIGITS))
-        claimed = float(value) if value.is_infinite else numeric(value, symbols)(point, 5 * DIGITS)
+        far, close = (
+            numeric(expr, point | {gap: sp.Rational(1, 10**e)}, 5 * DIGITS) for e in (30, DIGITS)
+        )
+        claimed = float(value) if value.is_infinite else numeric(value, point, 5 * DIGITS)
         if value.is_infinite:
             reached = close * mpmath.sign(claimed) > 1e6 * abs(far) > 0
         else:

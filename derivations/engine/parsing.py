@@ -11,10 +11,7 @@ from fractions import Fraction
 
 import sympy as sp
 
-from batchrisk.theory.batch.symbols import D, k, nu
 from batchrisk.theory.core.quantity import Quantity
-
-SHORTHANDS = {"nu": nu, "k": k, "D": D}
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 100

@@ -16,6 +16,7 @@ from batchrisk.derivations.engine.decide import Verdict
 from batchrisk.derivations.engine.domain import Domain
 from batchrisk.derivations.engine.limits import Limit
 from batchrisk.derivations.engine.moments import Variable
+from batchrisk.theory.core.parameter import Parameter
 from batchrisk.theory.core.quantity import Quantity
 from batchrisk.theory.core.record import Record
 
@@ -40,6 +41,7 @@ class Step:
     conditions: tuple[sp.Rel, ...] = ()
     provisos: tuple[sp.Rel, ...] = ()
     from_user: bool = False
+    table: tuple[Parameter, ...] = ()
 
     @property
     def result(self) -> Result:
@@ -52,12 +54,12 @@ class Step:
 
     @property
     def verdict(self) -> Verdict:
-        return _decided(self.claim, (*self.conditions, *self.provisos))
+        return _decided(self.claim, Domain((*self.conditions, *self.provisos), self.table))
 
 
 @lru_cache(maxsize=4096)
-def _decided(claim: claims.Claim, conditions: tuple[sp.Rel, ...]) -> Verdict:
-    return claim.decide(Domain(conditions))
+def _decided(claim: claims.Claim, domain: Domain) -> Verdict:
+    return claim.decide(domain)
 
 
 class Working:
@@ -67,14 +69,14 @@ class Working:
     `where` adds conditions for one step.
     """
 
-    def __init__(self, conditions: Iterable[sp.Rel] = ()) -> None:
-        self._conditions = tuple(conditions)
+    def __init__(self, domain: Domain) -> None:
+        self._domain = domain
         self._steps: list[Step] = []
         self._variables: list[Variable] = []
 
     def define(self, name: str, value: Value) -> sp.Expr:
         """A shorthand, which needs no check."""
-        return Quantity(*self._names(name), self._read(value))
+        return self._remember(name, Quantity(*self._names(name), self._read(value)))
 
     def normal(self, name: str) -> sp.Symbol:
         """A standard normal variable, independent of the others."""
@@ -241,15 +243,18 @@ class Working:
         names = (
             (value.name, value.value.notation) if isinstance(value, Record) else self._names(name)
         )
-        step = self._adopt(
-            Step(reason, claim, *names, self._conditions, self._conditions_from(where))
-        )
+        conditions, table = self._domain.conditions, self._domain.table
+        provisos = self._conditions_from(where)
+        step = self._adopt(Step(reason, claim, *names, conditions, provisos, table=table))
         if step not in self._steps:
             self._steps.append(step)
         return step.result
 
     def _adopt(self, step: Step) -> Step:
         return step
+
+    def _remember(self, name: str, value: sp.Expr) -> sp.Expr:
+        return value
 
     def _random_in(self, expr: sp.Basic) -> tuple[Variable, ...]:
         return tuple(

@@ -8,7 +8,6 @@ from dataclasses import replace
 import sympy as sp
 
 from batchrisk.derivations.engine.argument import Argument, assumptions, outermost, problems
-from batchrisk.derivations.engine.parsing import SHORTHANDS
 from batchrisk.derivations.engine.steps import Step
 from batchrisk.derivations.render.document import escape, own_prose
 from batchrisk.derivations.render.equations import (
@@ -26,6 +25,7 @@ from batchrisk.theory.catalogue import TOPICS
 from batchrisk.theory.core.quantity import Quantity
 from batchrisk.theory.core.record import Record
 from batchrisk.theory.core.status import status_label
+from batchrisk.theory.symbols import SHORTHANDS
 
 _TOPIC_OF = {record.name: topic for topic in TOPICS for record in topic.records}
 

@@ -130,6 +130,7 @@ def _shown(expr: sp.Basic, record: Record, names: Mapping[str, str] | None) -> s
 
 def record_latex(record: Record, names: Mapping[str, str] | None = None) -> str:
     """The record's equation, followed by those of the quantities it keeps by name."""
+    names = {**record.notations, **(names or {})}
     lines = [
         (to_latex(quantity, names), _shown(quantity.definition, record, names))
         for quantity in (record.value, *record.folded)
@@ -142,9 +143,10 @@ def record_latex(record: Record, names: Mapping[str, str] | None = None) -> str:
 
 def domain_latex(record: Record, names: Mapping[str, str] | None = None) -> list[str]:
     """Each part of the record's domain."""
+    names = {**record.notations, **(names or {})}
     parts = []
     for symbol in record.ranged_symbols:
-        parameter, shown = PARAMETERS[symbol.name], to_latex(symbol, names)
+        parameter, shown = record.parameter(symbol.name), to_latex(symbol, names)
         text = parameter.range_text(shown) or rf"{shown} \in \mathbb{{R}}"
         if symbol == record.infinite:
             text += r" \text{ or } \infty"

@@ -8,7 +8,6 @@ from sympy.printing.str import StrPrinter
 from batchrisk.derivations.render.layout import fraction, is_reciprocal, joined_terms, keeping
 from batchrisk.theory.core.quantity import Quantity
 from batchrisk.theory.core.record import Record
-from batchrisk.theory.parameters import PARAMETERS
 
 
 class TextPrinter(StrPrinter):  # type: ignore[misc]
@@ -71,7 +70,7 @@ def domain_text(record: Record) -> str:
     """Where a record holds: each parameter's range, then its own conditions."""
     parts = []
     for symbol in record.ranged_symbols:
-        parameter = PARAMETERS[symbol.name]
+        parameter = record.parameter(symbol.name)
         text = parameter.range_text() or f"{parameter.name} real"
         if parameter.whole:
             text += " whole"

@@ -1,25 +1,29 @@
 """Records evaluated by mpmath, straight from their SymPy expressions."""
 
+import math
 import numbers
 from collections.abc import Callable, Mapping
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
-from functools import lru_cache
 from typing import Any
 
 import mpmath
 import sympy as sp
 
+from batchrisk.derivations.engine.evaluation import value_at
 from batchrisk.derivations.render.text import condition_text
-from batchrisk.numerics.formulas.softplus import with_log1p
 from batchrisk.numerics.inputs.checks import RELATIONS
+from batchrisk.theory.core.parameter import Parameter
 from batchrisk.theory.core.quantity import unfold
 from batchrisk.theory.core.record import Record
 from batchrisk.theory.parameters import PARAMETERS
 
+Point = dict[str, mpmath.mpf]
+
 MAX_DIGITS = 10_000
 _MAX_EXPONENT = 1000
 _GUARD_DIGITS = 30
+_FLOAT_DIGITS = 120
 _DOUBLINGS = 4
 
 
@@ -48,7 +52,7 @@ def exact_noise(name: str, value: Any) -> dict[str, sp.Expr]:
     """`snr` and `xi`, exactly, from one of `snr`, `snr_db` and `xi`."""
     number = exact_number(name, value)
     if name == "xi":
-        require_range("xi", number)
+        require_range(PARAMETERS["xi"], number)
         return {"xi": number, "snr": sp.oo if number == 1 else number / (1 - number)}
     if name == "snr_db" and number.is_finite and abs(number) > 10 * _MAX_EXPONENT:
         raise ValueError(
@@ -57,17 +61,16 @@ def exact_noise(name: str, value: Any) -> dict[str, sp.Expr]:
     if name == "snr_db":
         whole_decades = (number / 10).is_Integer or not number.is_finite
         number = sp.Pow(10, number / 10, evaluate=whole_decades)
-    require_range("snr", number, infinite=True)
+    require_range(PARAMETERS["snr"], number, infinite=True)
     return {"snr": number, "xi": sp.S.One if number is sp.oo else number / (1 + number)}
 
 
-def require_range(name: str, value: sp.Expr, *, infinite: bool = False) -> None:
-    parameter = PARAMETERS[name]
+def require_range(parameter: Parameter, value: sp.Expr, *, infinite: bool = False) -> None:
     valid = all(RELATIONS[relation](value, limit) for relation, limit in parameter.bounds)
     if not (valid and (infinite or value.is_finite) and (value.is_Integer or not parameter.whole)):
         kind = "whole" if parameter.whole else "real" if infinite else "finite"
         raise ValueError(
-            f"{name} = {value.evalf(15)} is out of range: "
+            f"{parameter.name} = {value.evalf(15)} is out of range: "
             f"it must be a {kind} number with {parameter.range_text()}"
         )
 
@@ -75,7 +78,9 @@ def require_range(name: str, value: sp.Expr, *, infinite: bool = False) -> None:
 def precise(record: Record, digits: int, point: Mapping[str, sp.Expr]) -> mpmath.mpf:
     """The value at exact arguments, to `digits` significant digits."""
     for symbol in record.symbols:
-        require_range(symbol.name, point[symbol.name], infinite=symbol == record.infinite)
+        require_range(
+            record.parameter(symbol.name), point[symbol.name], infinite=symbol == record.infinite
+        )
     for condition in record.conditions:
         if not unfold(condition).subs({symbol: point[symbol.name] for symbol in record.symbols}):
             where = ", ".join(f"{name} = {point[name].evalf(15)}" for name in record.parameters)
@@ -87,10 +92,12 @@ def precise(record: Record, digits: int, point: Mapping[str, sp.Expr]) -> mpmath
     arguments = [point[name] for name in record.parameters]
     length = sum(len(str(r)) for argument in arguments for r in argument.atoms(sp.Rational))
     working = digits + _GUARD_DIGITS + 2 * length
-    previous = _at_precision(record, arguments, working)
+    with mpmath.workdps(working):
+        previous = mpmath_value(record, point)
     for _ in range(_DOUBLINGS):
         working *= 2
-        value = _at_precision(record, arguments, working)
+        with mpmath.workdps(working):
+            value = mpmath_value(record, point)
         with mpmath.workdps(digits + 5):
             if value == previous or abs(value - previous) <= abs(value) * mpmath.mp.eps:
                 return +value
@@ -101,26 +108,20 @@ def precise(record: Record, digits: int, point: Mapping[str, sp.Expr]) -> mpmath
     raise ValueError(f"{record.name} did not settle to {digits} digits at this point")
 
 
-def mpmath_value(record: Record, point: Mapping[str, mpmath.mpf]) -> mpmath.mpf:
+def mpmath_value(record: Record, point: Mapping[str, Any]) -> mpmath.mpf:
     """The value at mpmath's current precision, without a check of the domain."""
-    at_limit = record.infinite is not None and mpmath.isinf(point[record.infinite.name])
-    function = _function(record.limit if at_limit else record.expr, record.symbols)
-    return mpmath.mpmathify(function(*(point[name] for name in record.parameters)))
+    at_limit = record.infinite is not None and point[record.infinite.name] in (sp.oo, mpmath.inf)
+    return value_at(record.limit if at_limit else record.expr, point)
 
 
-def _at_precision(record: Record, arguments: list[sp.Expr], digits: int) -> mpmath.mpf:
-    with mpmath.workdps(digits):
-        values = (_to_mpmath(argument) for argument in arguments)
-        return mpmath_value(record, dict(zip(record.parameters, values, strict=True)))
-
-
-def _to_mpmath(number: sp.Expr) -> mpmath.mpf:
-    return mpmath.mpmathify(number.evalf(mpmath.mp.dps) if number.is_finite else float(number))
-
-
-@lru_cache(maxsize=1024)
-def _function(expr: sp.Expr, symbols: tuple[sp.Symbol, ...]) -> Callable[..., Any]:
-    if not expr.free_symbols:
-        return lambda *_: _to_mpmath(expr)
-    function: Callable[..., Any] = sp.lambdify(symbols, with_log1p(expr), "mpmath", dummify=True)
-    return function
+def float_value(function: Callable[[Point], mpmath.mpf], floats: Mapping[str, float]) -> float:
+    """A function of mpmath numbers at a point of floats; nan where it has no real value."""
+    with mpmath.workdps(_FLOAT_DIGITS):
+        point = {name: mpmath.mpf(float(value)) for name, value in floats.items()}
+        if "one_minus_xi" in point:
+            # Each share is accurate where it is small, and their ratio keeps both accuracies.
+            point["xi"] /= point["xi"] + point["one_minus_xi"]
+        try:
+            return float(function(point))
+        except (TypeError, ZeroDivisionError, NameError):
+            return math.nan

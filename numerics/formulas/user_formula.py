@@ -1,19 +1,17 @@
 """Numeric functions for records that are made at run time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-import mpmath
 import numpy as np
 
 from batchrisk.derivations.engine.decide import attempt
 from batchrisk.numerics.formulas.codegen.modules import module_text
-from batchrisk.numerics.formulas.compiled import Compiled, Floats, arguments_for
-from batchrisk.numerics.formulas.precise import mpmath_value
+from batchrisk.numerics.formulas.compiled import Compiled, Floats
+from batchrisk.numerics.formulas.precise import float_value, mpmath_value
 from batchrisk.numerics.verification.accuracy import check_accuracy
 from batchrisk.theory.core.record import Record
-
-_DIGITS = 120
 
 
 def compile_checked(record: Record) -> Compiled:
@@ -24,30 +22,16 @@ def compile_checked(record: Record) -> Compiled:
     compiled: Compiled = namespace["FORMULAS"][0]
     if attempt(lambda: check_accuracy(record, compiled).ok):
         return compiled
-    exact = _ByMpmath(record)
+
+    def exact(*columns: Floats) -> Floats:
+        points = (
+            dict(zip(compiled.arguments, row, strict=True)) for row in zip(*columns, strict=True)
+        )
+        values = np.array([float_value(partial(mpmath_value, record), point) for point in points])
+        if np.isnan(values).any():
+            raise FloatingPointError("it is not a real number there")
+        return values
+
     return replace(
         compiled, function=exact, infinite=compiled.infinite and (compiled.infinite[0], exact)
     )
-
-
-@dataclass(frozen=True)
-class _ByMpmath:
-    record: Record
-
-    def __call__(self, *columns: Floats) -> Floats:
-        names = arguments_for(self.record.parameters)
-        with mpmath.workdps(_DIGITS):
-            points = (
-                dict(zip(names, map(mpmath.mpf, map(float, row)), strict=True))
-                for row in zip(*columns, strict=True)
-            )
-            return np.array([self._value(point) for point in points])
-
-    def _value(self, point: dict[str, mpmath.mpf]) -> float:
-        if "xi" in point:
-            # Each share is accurate where it is small, and their ratio keeps both accuracies.
-            point["xi"] /= point["xi"] + point["one_minus_xi"]
-        try:
-            return float(mpmath_value(self.record, point))
-        except (TypeError, ZeroDivisionError):
-            raise FloatingPointError("it is not a real number there") from None

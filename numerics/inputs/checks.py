@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.theory.core.parameter import Parameter
 from batchrisk.theory.parameters import PARAMETERS
 
 RELATIONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
@@ -31,13 +32,15 @@ def _is_number(value: object) -> bool:
     )
 
 
-def checked(name: str, value: object, *, like: str = "", infinite: bool = False) -> Floats:
+def checked(
+    name: str, value: object, *, like: str | Parameter = "", infinite: bool = False
+) -> Floats:
     """The value, within the range of the parameter `like` (by default, of its own name)."""
-    parameter = PARAMETERS[like or name]
+    parameter = like if isinstance(like, Parameter) else PARAMETERS[like or name]
     values = as_floats(name, value)
     valid = ~np.isnan(values) if infinite else np.isfinite(values)
     for relation, limit in parameter.bounds:
-        valid &= RELATIONS[relation](values, limit)
+        valid &= RELATIONS[relation](values, float(limit))
     if parameter.whole:
         valid &= values == np.floor(values)
     if not valid.all():

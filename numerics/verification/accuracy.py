@@ -11,6 +11,7 @@ from batchrisk.numerics.formulas.points import Points, count, describe, evaluate
 from batchrisk.numerics.formulas.precise import mpmath_value
 from batchrisk.numerics.inputs.checks import RELATIONS
 from batchrisk.numerics.inputs.problem import noise_level
+from batchrisk.theory.core.parameter import Parameter
 from batchrisk.theory.core.record import Record
 from batchrisk.theory.parameters import PARAMETERS
 
@@ -61,25 +62,34 @@ def domain_points(
     record: Record, compiled: Compiled, rng: np.random.Generator, wanted: int
 ) -> Points:
     """Points of the domain, with the noise as `snr`: half from anywhere, half near a boundary."""
-    names = ["snr" if name == "xi" else name for name in record.parameters]
+    names = _drawn(record)
     if not names:
         return {}
     pool = {
-        name: _draw(name, rng, infinite=name in ("snr", str(record.infinite))) for name in names
+        name: _draw(parameter, rng, infinite=name in ("snr", str(record.infinite)))
+        for name, parameter in names.items()
     }
     inside = holds(compiled, _with_noise(pool))
     good, bad = select(pool, inside), select(pool, ~inside)
     edges = (
-        _near_boundary(compiled, good, bad, rng, wanted // 2) if count(good) and count(bad) else {}
+        _near_boundary(record, compiled, good, bad, rng, wanted // 2)
+        if count(good) and count(bad)
+        else {}
     )
     return {name: np.concatenate([edges.get(name, []), good[name]])[:wanted] for name in names}
 
 
-def _draw(name: str, rng: np.random.Generator, infinite: bool) -> Floats:
+def _drawn(record: Record) -> dict[str, Parameter]:
+    drawn = (
+        PARAMETERS["snr"] if name == "xi" else record.parameter(name) for name in record.parameters
+    )
+    return {parameter.name: parameter for parameter in drawn}
+
+
+def _draw(parameter: Parameter, rng: np.random.Generator, infinite: bool) -> Floats:
     """Half special values, half spread over the orders of magnitude."""
-    parameter = PARAMETERS[name]
     special: tuple[float, ...]
-    if name == "snr":
+    if parameter.name == "snr":
         special, spread = _SNRS, 10 ** rng.uniform(-12, 20, _DRAWS)
     elif 1 in (parameter.below, parameter.at_most):
         special, spread = _SHARES, rng.uniform(0, 1, _DRAWS)
@@ -89,18 +99,27 @@ def _draw(name: str, rng: np.random.Generator, infinite: bool) -> Floats:
     values = np.where(rng.random(_DRAWS) < 0.5, rng.choice(special, _DRAWS), spread)
     if parameter.whole:
         values = np.rint(values)
-    if not parameter.bounds:
+    low, high = parameter.ends
+    if low < 0:
         values *= rng.choice([-1, 1], _DRAWS)
+    if math.isfinite(high - low) and (low, high) != (0, 1):
+        values = low + (high - low) * rng.choice([*_SHARES, *rng.random(20)], _DRAWS)
+        values = np.rint(values) if parameter.whole else values
     for relation, limit in parameter.bounds:
-        values = values[RELATIONS[relation](values, limit)]
+        values = values[RELATIONS[relation](values, float(limit))]
     return np.asarray(rng.choice(values, _DRAWS))
 
 
 def _near_boundary(
-    compiled: Compiled, good: Points, bad: Points, rng: np.random.Generator, wanted: int
+    record: Record,
+    compiled: Compiled,
+    good: Points,
+    bad: Points,
+    rng: np.random.Generator,
+    wanted: int,
 ) -> Points:
     """Bisect from inside to outside along one argument, then step back by a random sliver."""
-    tries = 8 * wanted
+    tries, parameters = 8 * wanted, _drawn(record)
     rows, moved = rng.integers(count(good), size=tries), rng.integers(len(good), size=tries)
     start = {name: values[rows] for name, values in good.items()}
     inner = start
@@ -115,7 +134,7 @@ def _near_boundary(
             with np.errstate(invalid="ignore"):
                 value = first[name] + share * (second[name] - first[name])
             value = np.where(np.isfinite(value), value, first[name])
-            mixed[name] = np.rint(value) if PARAMETERS[name].whole else value
+            mixed[name] = np.rint(value) if parameters[name].whole else value
         return mixed
 
     crossing = ~holds(compiled, _with_noise(outer))
@@ -159,7 +178,7 @@ def _excess_error(record: Record, point: dict[str, float], value: float) -> floa
         moves = (
             _reference(record, exact | {name: argument * (1 + step)}) - reference
             for name, argument in exact.items()
-            if not PARAMETERS[name].whole
+            if not _drawn(record)[name].whole
         )
         allowed = max(allowed, CONDITION_MULTIPLE * _EPS * sum(map(abs, moves)) / step)
     return float(error / allowed)

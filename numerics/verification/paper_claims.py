@@ -22,6 +22,7 @@ from batchrisk.numerics.search.limit import minimise
 from batchrisk.numerics.verification.cases import Case
 from batchrisk.numerics.verification.simulation import compare
 from batchrisk.theory.batch import averaging, bounds, exact, min_norm
+from batchrisk.theory.batch.parameters import TABLE
 from batchrisk.theory.batch.symbols import ABOVE, NOISY, b, gamma, p, workers, xi
 
 HOLDS, ON_A_RANGE, FAILS = "holds", "holds on a range", "fails at a point"
@@ -58,11 +59,14 @@ def _risk(
 
 
 def _proved(left: sp.Expr, relation: str, right: sp.Expr, *conditions: sp.Rel) -> bool:
-    return decide(left, relation, sp.sympify(right), Domain(conditions)).outcome == "proved"
+    return decide(left, relation, sp.sympify(right), Domain(conditions, TABLE)).outcome == "proved"
 
 
 def _tends(expr: sp.Expr, variable: sp.Symbol, value: int) -> bool:
-    return Limit(expr, variable, sp.oo, "+", sp.Integer(value)).decide(Domain()).outcome == "proved"
+    return (
+        Limit(expr, variable, sp.oo, "+", sp.Integer(value)).decide(Domain((), TABLE)).outcome
+        == "proved"
+    )
 
 
 def _never_rises(values: Floats, axis: int) -> bool:

@@ -6,9 +6,9 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
-import mpmath
 import numpy as np
 import sympy as sp
 
@@ -16,7 +16,8 @@ from batchrisk._display import Table, Tabulated, cell
 from batchrisk._formula import Formula, formulas
 from batchrisk._risk import problem
 from batchrisk._types import Argument, Numbers
-from batchrisk.derivations.engine.parsing import SHORTHANDS, parse
+from batchrisk.derivations.engine.evaluation import value_at
+from batchrisk.derivations.engine.parsing import parse
 from batchrisk.numerics.estimators.choice import Choice, choose_or_wrap
 from batchrisk.numerics.estimators.stages import BatchAverage, Ridge
 from batchrisk.numerics.formulas.points import (
@@ -27,6 +28,7 @@ from batchrisk.numerics.formulas.points import (
     require,
     with_values,
 )
+from batchrisk.numerics.formulas.precise import float_value
 from batchrisk.numerics.inputs.checks import checked, whole_number
 from batchrisk.numerics.inputs.names import match_name
 from batchrisk.numerics.inputs.sampling import sampling, watched
@@ -38,7 +40,7 @@ from batchrisk.numerics.verification import measure
 from batchrisk.numerics.verification.sizes import smaller_size
 from batchrisk.theory.core.quantity import unfold
 from batchrisk.theory.parameters import PARAMETERS
-from batchrisk.theory.symbols import SYMBOLS
+from batchrisk.theory.symbols import SHORTHANDS, SYMBOLS
 
 # Half of the one in a hundred that is promised, which leaves room for skew in the sample mean.
 FALSE_ALARM = 0.005
@@ -251,11 +253,7 @@ def _claim(formula: Any) -> Callable[[Points], float]:
         expr = unfold(parse(formula, {name: SYMBOLS[name] for name in _CLAIM_SYMBOLS} | SHORTHANDS))
         if not isinstance(expr, sp.Expr):
             raise ValueError(f"the formula must be an expression, not {expr}")
-        symbols = sorted(expr.free_symbols, key=str)
-        names, function = (
-            tuple(map(str, symbols)),
-            sp.lambdify(symbols, expr, "mpmath", dummify=True),
-        )
+        names = tuple(sorted(map(str, expr.free_symbols)))
 
     def value(point: Points) -> float:
         defaults = {name: PARAMETERS[name].default for name in names if name not in point}
@@ -269,13 +267,8 @@ def _claim(formula: Any) -> Callable[[Points], float]:
         if isinstance(formula, Formula):
             require(formula._compiled, point)
             return float(evaluate(formula._compiled, point).item())
-        with mpmath.workdps(60):
-            exact = {name: mpmath.mpf(values.item()) for name, values in point.items()}
-            exact["xi"] /= exact["xi"] + exact["one_minus_xi"]
-            try:
-                result = float(function(*(exact[name] for name in names)))
-            except (TypeError, ZeroDivisionError, NameError):
-                result = math.nan
+        floats = {name: values.item() for name, values in point.items()}
+        result = float_value(partial(value_at, expr), floats)
         if math.isnan(result):
             where = describe({name: point[name].item() for name in names})
             raise ValueError(f"the formula has no real value at {where}")

@@ -13,34 +13,40 @@ import sympy as sp
 from batchrisk._display import Table
 from batchrisk._types import Numbers
 from batchrisk.derivations.engine.argument import Argument
-from batchrisk.derivations.engine.equality import compare_with
+from batchrisk.derivations.own.equality import compare_with
 from batchrisk.derivations.render.document import escape, standalone
 from batchrisk.derivations.render.latex import domain_latex, record_latex
 from batchrisk.derivations.render.renaming import checked_names
 from batchrisk.derivations.render.sheet import sheet
 from batchrisk.derivations.render.text import domain_text, record_text
+from batchrisk.numerics.formulas.calls import call, call_precisely
 from batchrisk.numerics.formulas.compiled import Compiled
 from batchrisk.numerics.formulas.generated import FORMULAS
-from batchrisk.numerics.formulas.points import evaluate, require
-from batchrisk.numerics.formulas.precise import MAX_DIGITS, exact_noise, exact_number, precise
 from batchrisk.numerics.formulas.user_formula import compile_checked
-from batchrisk.numerics.inputs.checks import checked, whole_number
 from batchrisk.numerics.inputs.names import match_name
-from batchrisk.numerics.inputs.problem import NOISE_ARGUMENTS, noise_level, the_noise_argument
-from batchrisk.numerics.inputs.shapes import flatten, restore
 from batchrisk.theory.catalogue import RECORDS
 from batchrisk.theory.core.record import Record
 from batchrisk.theory.core.status import status_label
-from batchrisk.theory.parameters import PARAMETERS
-
-_NOISE = ("xi", "snr")
 
 
 @dataclass(frozen=True, repr=False)
 class Formula:
     """One result in one regime: a SymPy expression, with its numeric function.
 
-    Call it with its `parameters` by keyword, and the noise as one of `snr`, `snr_db` and `xi`.
+    Attributes
+    ----------
+    name, title, domain, source : str
+    expr : sympy.Expr
+        Plain SymPy, in the symbols of `batchrisk.symbols`.
+    parameters : tuple of str
+        The keywords of a call.
+    status : str
+        One of "published" (and then reconstructed), "classical", "derived" and "approximate".
+
+    Examples
+    --------
+    >>> formula("min_norm_risk").domain
+    '0 < xi <= 1, gamma > 1'
     """
 
     _record: Record
@@ -57,7 +63,6 @@ class Formula:
 
     @property
     def expr(self) -> sp.Expr:
-        """Plain SymPy, in the symbols of `batchrisk.symbols`."""
         return self._record.expr
 
     @property
@@ -70,7 +75,6 @@ class Formula:
 
     @property
     def status(self) -> str:
-        """One of "published" (and then reconstructed), "classical", "derived", "approximate"."""
         return self._record.source.status
 
     @property
@@ -78,13 +82,50 @@ class Formula:
         return self._record.source.citation
 
     def latex(self, *, names: Mapping[str, str] | None = None) -> str:
-        r"""An equation for display mode. `names` renames symbols, as in `{"gamma": r"\delta"}`."""
+        r"""An equation for display mode.
+
+        Parameters
+        ----------
+        names : dict, optional
+            Other LaTeX for symbols, by name.
+
+        Returns
+        -------
+        str
+
+        Raises
+        ------
+        ValueError
+            If a name is unknown, or its notation is taken or is no notation.
+
+        Examples
+        --------
+        >>> print(formula("wiener_coefficient").latex(names={"snr": "s"}))
+        \xi = \frac{s}{1 + s}
+        """
         return record_latex(self._record, checked_names(names, [self._record.value]))
 
     def equals(self, other: Any) -> bool:
         """Whether text or a SymPy expression is this formula throughout its domain.
 
-        True is a proof, unless a warning says that it was only checked numerically.
+        Parameters
+        ----------
+        other : str, SymPy expression or Formula
+
+        Returns
+        -------
+        bool
+            True is a proof, unless a warning says that it was only checked numerically.
+
+        Raises
+        ------
+        ValueError
+            If `other` cannot be read, or the question stays undecided.
+
+        Examples
+        --------
+        >>> formula("noise_share").equals("1 - xi")
+        True
         """
         verdict = compare_with(self._record, other.expr if isinstance(other, Formula) else other)
         if verdict.outcome == "undecided":
@@ -99,49 +140,58 @@ class Formula:
             return formula, (self.name,)
         return _rebuilt, (self._record, self._own_argument)
 
-    def __call__(self, **arguments: Any) -> Numbers:
-        given = self._complete(arguments)
-        arrays = {
-            name: checked(name, given[name], infinite=name == str(self._record.infinite))
-            for name in self.parameters
-            if name not in _NOISE
-        }
-        if self._has_noise:
-            arrays |= noise_level(*map(given.get, NOISE_ARGUMENTS))
-        shape, points = flatten(arrays)
-        require(self._compiled, points)
-        return restore(evaluate(self._compiled, points), shape)
+    def __call__(self, /, **arguments: Any) -> Numbers:
+        """The value in floating point, by generated NumPy code.
 
-    def precise(self, digits: int = 50, **arguments: Any) -> mpmath.mpf:
-        """The value to `digits` digits, which `mpmath.nstr(value, digits)` prints in full.
+        Parameters
+        ----------
+        **arguments : float or array
+            The formula's `parameters`, with the noise as one of `snr`, `snr_db` and `xi`.
 
-        Give decimals as text: the float 1.7 is not exactly 1.7.
+        Returns
+        -------
+        float or array
+            In the shape that the arguments broadcast to.
+
+        Raises
+        ------
+        ValueError
+            If an argument is missing, unknown, or outside the domain.
+
+        Examples
+        --------
+        >>> formula("min_norm_risk")(gamma=[2, 3], snr=1).round(3)
+        array([1.5  , 1.167])
         """
-        if whole_number("digits", digits, at_least=1) > MAX_DIGITS:
-            raise ValueError(f"digits = {digits} is out of range: it must be at most {MAX_DIGITS}")
-        given = self._complete(arguments)
-        point = {
-            name: exact_number(name, given[name]) for name in self.parameters if name not in _NOISE
-        }
-        if self._has_noise:
-            point |= exact_noise(*the_noise_argument(given))
-        return precise(self._record, int(digits), point)
+        value: Numbers = call(self._record, self._compiled, arguments)
+        return value
 
-    @property
-    def _has_noise(self) -> bool:
-        return any(name in _NOISE for name in self.parameters)
+    def precise(self, /, digits: int = 50, **arguments: Any) -> mpmath.mpf:
+        """The value to many digits.
 
-    def _complete(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        """The arguments with defaults filled in, if none is unknown or missing."""
-        own = [name for name in self.parameters if name not in _NOISE]
-        accepted = own + list(NOISE_ARGUMENTS) * self._has_noise
-        if unused := [name for name in arguments if name not in accepted]:
-            takes = ", ".join(accepted) or "no arguments"
-            raise ValueError(f"{self.name} does not use {', '.join(unused)}; it takes {takes}")
-        given = {name: PARAMETERS[name].default for name in own} | arguments
-        if missing := [name for name in own if given[name] is None]:
-            raise ValueError(f"{self.name} needs {', '.join(missing)}")
-        return given
+        Parameters
+        ----------
+        digits : int
+            At most 10,000.
+        **arguments : number or str
+            As for a call, one number each. Give decimals as text: the float 1.7 is not 1.7.
+
+        Returns
+        -------
+        mpmath.mpf
+            `mpmath.nstr(value, digits)` prints it in full.
+
+        Raises
+        ------
+        ValueError
+            If an argument is missing, unknown, or outside the domain.
+
+        Examples
+        --------
+        >>> mpmath.nstr(formula("min_norm_risk").precise(20, gamma="1.7", snr=1), 20)
+        '1.8403361344537815126'
+        """
+        return call_precisely(self._record, digits, arguments)
 
     def __repr__(self) -> str:
         return f"<Formula {self.name}({', '.join(self.parameters)}), {status_label(self.status)}>"
@@ -166,13 +216,39 @@ def _rebuilt(record: Record, argument: Argument | None) -> Formula:
 
 @cache
 def formulas() -> Mapping[str, Formula]:
-    """Every formula, by name."""
+    """Every formula.
+
+    Returns
+    -------
+    mapping of str to Formula
+
+    Examples
+    --------
+    >>> "bmn_risk" in formulas()
+    True
+    """
     return MappingProxyType({name: Formula(RECORDS[name], FORMULAS[name]) for name in RECORDS})
 
 
 def formula(name: str) -> Formula:
     """The formula of this name.
 
+    Parameters
+    ----------
+    name : str
+        As `batchrisk list` shows it.
+
+    Returns
+    -------
+    Formula
+
+    Raises
+    ------
+    ValueError
+        If there is none; the message suggests the nearest.
+
+    Examples
+    --------
     >>> formula("bmn_risk")(gamma=2, snr=4)
     0.75
     """

@@ -2,10 +2,10 @@
 
 import sympy as sp
 
+from batchrisk.theory.batch.record import Record
 from batchrisk.theory.batch.sources import WISHART
 from batchrisk.theory.batch.symbols import NOISELESS, NOISY, WHOLE_BATCH, b, gamma, nu, p, workers
 from batchrisk.theory.core.quantity import Quantity, as_written
-from batchrisk.theory.core.record import Record
 
 _AVERAGING = r"R_{\mathrm{avg}}"
 

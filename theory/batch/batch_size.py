@@ -9,10 +9,11 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from batchrisk.theory.batch.record import Record
 from batchrisk.theory.batch.sources import published
 from batchrisk.theory.batch.symbols import ABOVE, BELOW, D, b, excess, gamma, k, shortfall, xi
 from batchrisk.theory.core.quantity import Quantity, as_written
-from batchrisk.theory.core.record import Record, Source, derived
+from batchrisk.theory.core.record import Source, derived
 
 _BY_DIFFERENTIATING = derived("by differentiating the exact risk")
 

@@ -4,10 +4,10 @@ import sympy as sp
 from sympy.codegen.cfunctions import log1p
 
 from batchrisk.theory.batch import summaries
+from batchrisk.theory.batch.record import Record
 from batchrisk.theory.batch.sources import published
 from batchrisk.theory.batch.symbols import ABOVE, D, alpha, b, excess, gamma, j, k, p, t
 from batchrisk.theory.core.quantity import Quantity, as_written
-from batchrisk.theory.core.record import Record
 
 _BIAS = published("Section 7.1")
 

@@ -3,6 +3,7 @@
 import sympy as sp
 
 from batchrisk.theory.batch import bounds
+from batchrisk.theory.batch.record import Record
 from batchrisk.theory.batch.sources import WISHART
 from batchrisk.theory.batch.symbols import (
     ABOVE,
@@ -22,7 +23,7 @@ from batchrisk.theory.batch.symbols import (
     xi,
 )
 from batchrisk.theory.core.quantity import Quantity, as_written
-from batchrisk.theory.core.record import Record, derived
+from batchrisk.theory.core.record import derived
 
 _FORMS = derived("from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open")
 _REGRESSION = derived("from least squares on the summaries")

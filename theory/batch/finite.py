@@ -6,6 +6,7 @@ summaries' features across the signal, the forms are in A = inv(G G').
 
 import sympy as sp
 
+from batchrisk.theory.batch.record import Record
 from batchrisk.theory.batch.symbols import (
     NOISELESS,
     NOISY,
@@ -20,7 +21,7 @@ from batchrisk.theory.batch.symbols import (
     xi,
 )
 from batchrisk.theory.core.quantity import Quantity, as_written, substitute
-from batchrisk.theory.core.record import Record, Source, derived
+from batchrisk.theory.core.record import Source, derived
 
 _APPROXIMATE = Source("approximate", "batchrisk, with its error measured by simulation")
 _FORMS = derived("from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open")

@@ -2,10 +2,10 @@
 
 import sympy as sp
 
+from batchrisk.theory.batch.record import Record
 from batchrisk.theory.batch.sources import HASTIE, LEAST_SQUARES, WISHART
 from batchrisk.theory.batch.symbols import ABOVE, BELOW, NOISELESS, NOISY, b, gamma, n, nu, p, xi
 from batchrisk.theory.core.quantity import Quantity, as_written, substitute, unnamed
-from batchrisk.theory.core.record import Record
 
 _MIN_NORM, _SUBSAMPLED = r"R_{\mathrm{MN}}", r"R_{\mathrm{sub}}"
 

@@ -1,5 +1,6 @@
 """The model: noise levels and scaling."""
 
+from batchrisk.theory.batch.record import Record
 from batchrisk.theory.batch.sources import HASTIE, LEAST_SQUARES
 from batchrisk.theory.batch.symbols import (
     base_risk,
@@ -13,7 +14,6 @@ from batchrisk.theory.batch.symbols import (
     xi,
 )
 from batchrisk.theory.core.quantity import Quantity, as_written
-from batchrisk.theory.core.record import Record
 
 with as_written():
     WIENER = Record(

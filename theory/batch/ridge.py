@@ -3,10 +3,11 @@
 import sympy as sp
 
 from batchrisk.theory.batch import exact
+from batchrisk.theory.batch.record import Record
 from batchrisk.theory.batch.sources import HASTIE
 from batchrisk.theory.batch.symbols import NOISY, b, gamma, k, nu, penalty, shortfall, xi
 from batchrisk.theory.core.quantity import Quantity, as_written, substitute
-from batchrisk.theory.core.record import Record, derived
+from batchrisk.theory.core.record import derived
 
 _SOURCE = derived("extending arXiv:1903.08560, which is the classical case b = 1")
 

@@ -3,10 +3,11 @@
 In the limit a summary has a label Y, a feature Z along the signal, and noise W = Y - Z.
 """
 
+from batchrisk.theory.batch.record import Record
 from batchrisk.theory.batch.sources import published
 from batchrisk.theory.batch.symbols import b, b_minus_k, k, nu, xi
 from batchrisk.theory.core.quantity import Quantity, as_written
-from batchrisk.theory.core.record import Record, derived
+from batchrisk.theory.core.record import derived
 
 _FROM_THE_LAW = derived("from the limiting distribution of a summary")
 

@@ -2,8 +2,16 @@
 
 import sympy as sp
 
+from batchrisk.theory.batch.parameters import TABLE
 from batchrisk.theory.core.quantity import Quantity, as_written, unfold
-from batchrisk.theory.symbols import named
+from batchrisk.theory.core.symbols import symbols_for
+
+SYMBOLS = symbols_for(TABLE)
+
+
+def named(names: str) -> list[sp.Symbol]:
+    return [SYMBOLS[name] for name in names.split()]
+
 
 gamma, xi, b, snr, n, p = named("gamma xi b snr n p")
 alpha, j, t, b1, b2 = named("alpha j t b1 b2")

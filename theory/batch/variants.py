@@ -7,6 +7,7 @@ the mean square of the weighted label: 1 for equal weights, and at most b, for m
 import sympy as sp
 
 from batchrisk.theory.batch import exact
+from batchrisk.theory.batch.record import Record
 from batchrisk.theory.batch.symbols import (
     ABOVE,
     WHOLE_BATCH,
@@ -21,7 +22,7 @@ from batchrisk.theory.batch.symbols import (
     xi,
 )
 from batchrisk.theory.core.quantity import Quantity, as_written, substitute, unnamed
-from batchrisk.theory.core.record import Record, derived
+from batchrisk.theory.core.record import derived
 
 _RULES = derived("answering Section 10 of arXiv:2306.08432 on other weights")
 

@@ -1,6 +1,10 @@
 """An argument of the formulas, with its range. Free of SymPy, so numeric code can share it."""
 
+import math
 from dataclasses import dataclass
+from fractions import Fraction
+
+End = int | Fraction
 
 
 @dataclass(frozen=True)
@@ -10,18 +14,23 @@ class Parameter:
     name: str
     latex: str
     meaning: str
-    above: int | None = None
-    at_least: int | None = None
-    below: int | None = None
-    at_most: int | None = None
+    above: End | None = None
+    at_least: End | None = None
+    below: End | None = None
+    at_most: End | None = None
     whole: bool = False
     default: int | None = None
 
     @property
-    def bounds(self) -> list[tuple[str, int]]:
+    def bounds(self) -> list[tuple[str, End]]:
         """Each end as (relation, limit), to be read with the parameter on the left."""
         ends = [(">", self.above), (">=", self.at_least), ("<", self.below), ("<=", self.at_most)]
         return [(relation, limit) for relation, limit in ends if limit is not None]
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        limits = {relation[0]: float(limit) for relation, limit in self.bounds}
+        return limits.get(">", -math.inf), limits.get("<", math.inf)
 
     def range_text(self, symbol: str | None = None) -> str:
         """The range as an inequality.

@@ -1,13 +1,13 @@
 """A result as data: its expression, where it holds, and on whose authority."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 
 import sympy as sp
 
+from batchrisk.theory.core.parameter import Parameter
 from batchrisk.theory.core.quantity import Quantity, unfold
 from batchrisk.theory.core.status import Status
-from batchrisk.theory.parameters import PARAMETERS
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,8 @@ class Record:
 
     `conditions` narrow the parameters' own ranges. `infinite` is the parameter, if any, that may
     be infinite, where the value is the limit; `stated_limit` gives it where SymPy's is unwieldy.
-    `folded` are the quantities that LaTeX keeps by name.
+    `folded` are the quantities that LaTeX keeps by name. `table` describes the parameters, in the
+    order of the arguments; it may list more than the result uses.
     """
 
     value: Quantity
@@ -41,6 +42,8 @@ class Record:
     infinite: sp.Symbol | None = None
     stated_limit: sp.Expr | None = None
     folded: tuple[Quantity, ...] = ()
+    _: KW_ONLY
+    table: tuple[Parameter, ...]
 
     @property
     def name(self) -> str:
@@ -55,7 +58,16 @@ class Record:
     def symbols(self) -> tuple[sp.Symbol, ...]:
         """The symbols of the expression and of its conditions, in argument order."""
         used = self.value.free_symbols.union(*(rel.free_symbols for rel in self.conditions))
-        return tuple(sorted(used, key=lambda symbol: list(PARAMETERS).index(symbol.name)))
+        order = [parameter.name for parameter in self.table]
+        return tuple(sorted(used, key=lambda symbol: order.index(symbol.name)))
+
+    def parameter(self, name: str) -> Parameter:
+        return {parameter.name: parameter for parameter in self.table}[name]
+
+    @property
+    def notations(self) -> dict[str, str]:
+        """The LaTeX of each parameter that the result uses, by name."""
+        return {name: self.parameter(name).latex for name in self.parameters}
 
     @property
     def ranged_symbols(self) -> list[sp.Symbol]:

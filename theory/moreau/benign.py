@@ -7,7 +7,7 @@ covariance that maps the label's directions into their own span, where the refer
 import sympy as sp
 
 from batchrisk.theory.core.quantity import Quantity, as_written
-from batchrisk.theory.core.record import Record
+from batchrisk.theory.moreau.record import Record
 from batchrisk.theory.moreau.sources import consequence
 from batchrisk.theory.moreau.symbols import (
     delta,

@@ -7,7 +7,8 @@ For a loss of the margin, the records give the margin of the prox: the prox is y
 import sympy as sp
 
 from batchrisk.theory.core.quantity import Quantity, as_written, quantities
-from batchrisk.theory.core.record import Record, derived
+from batchrisk.theory.core.record import derived
+from batchrisk.theory.moreau.record import Record
 from batchrisk.theory.moreau.symbols import c, lam, m, margin, push, q, r, y, yhat
 
 _SOURCE = derived("by minimising in Definition 1 of arXiv:2210.12082")

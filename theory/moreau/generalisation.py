@@ -7,7 +7,7 @@ multi-index labels, if `complexity` and `eps` are valid at that delta.
 import sympy as sp
 
 from batchrisk.theory.core.quantity import Quantity, as_written
-from batchrisk.theory.core.record import Record
+from batchrisk.theory.moreau.record import Record
 from batchrisk.theory.moreau.sources import consequence, published
 from batchrisk.theory.moreau.symbols import (
     complexity,

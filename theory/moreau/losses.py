@@ -3,7 +3,7 @@
 import sympy as sp
 
 from batchrisk.theory.core.quantity import Quantity, as_written, quantities
-from batchrisk.theory.core.record import Record
+from batchrisk.theory.moreau.record import Record
 from batchrisk.theory.moreau.sources import STANDARD_LOSS
 from batchrisk.theory.moreau.symbols import c, m, margin, q, r
 

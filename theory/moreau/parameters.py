@@ -3,6 +3,9 @@
 from batchrisk.theory.core.parameter import Parameter
 
 TABLE = (
+    Parameter("gamma", r"\gamma", "features per sample, d/n", above=0),
+    Parameter("n", "n", "number of samples", at_least=1, whole=True),
+    Parameter("penalty", r"\lambda", "ridge penalty", at_least=0),
     # The paper writes a small lambda, which here is the ridge penalty.
     Parameter("lam", r"\Lambda", "envelope parameter; small means heavy smoothing", above=0),
     Parameter("c", "c", "where Huber's loss turns linear", above=0),

@@ -6,7 +6,7 @@ These are the constants that the Lipschitz and the smooth bound take.
 import sympy as sp
 
 from batchrisk.theory.core.quantity import Quantity, as_written
-from batchrisk.theory.core.record import Record
+from batchrisk.theory.moreau.record import Record
 from batchrisk.theory.moreau.sources import STANDARD_LOSS
 from batchrisk.theory.moreau.symbols import c, q
 

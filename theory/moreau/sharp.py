@@ -7,7 +7,7 @@ norm. That it attains the saddle point is supported by simulation, and not prove
 import sympy as sp
 
 from batchrisk.theory.core.quantity import Quantity, as_written, quantities
-from batchrisk.theory.core.record import Record
+from batchrisk.theory.moreau.record import Record
 from batchrisk.theory.moreau.sources import consequence
 from batchrisk.theory.moreau.symbols import (
     aligned,

@@ -3,7 +3,7 @@
 import sympy as sp
 
 from batchrisk.theory.core.quantity import Quantity, as_written
-from batchrisk.theory.core.record import Record
+from batchrisk.theory.moreau.record import Record
 from batchrisk.theory.moreau.sources import consequence
 from batchrisk.theory.moreau.symbols import (
     delta,

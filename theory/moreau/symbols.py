@@ -1,7 +1,17 @@
 """The symbols of the Moreau envelope theory, and the shorthands built from them."""
 
+import sympy as sp
+
 from batchrisk.theory.core.quantity import Quantity, as_written
-from batchrisk.theory.symbols import named
+from batchrisk.theory.core.symbols import symbols_for
+from batchrisk.theory.moreau.parameters import TABLE
+
+SYMBOLS = symbols_for(TABLE)
+
+
+def named(names: str) -> list[sp.Symbol]:
+    return [SYMBOLS[name] for name in names.split()]
+
 
 gamma, penalty, n = named("gamma penalty n")
 yhat, y, margin, lam, c, q, push = named("yhat y margin lam c q push")

@@ -9,11 +9,11 @@ import sympy as sp
 from batchrisk.derivations.engine.algebra import vanishes
 from batchrisk.derivations.render.layout import arrange
 from batchrisk.derivations.render.text import condition_text
-from batchrisk.numerics.formulas.codegen.printer import condition_body, value_body
+from batchrisk.numerics.formulas.codegen.printer import code_names, condition_body, value_body
 from batchrisk.numerics.formulas.compiled import arguments_for
 from batchrisk.theory.batch.symbols import xi
 from batchrisk.theory.catalogue import TOPICS
-from batchrisk.theory.core.quantity import Quantity, quantities, unfold
+from batchrisk.theory.core.quantity import Quantity, quantities, substitute, unfold
 from batchrisk.theory.core.record import Record
 
 _NOTICE = """# Generated from theory/ by `make generate`. Do not edit.
@@ -33,15 +33,16 @@ def module_text(title: str, records: Iterable[Record]) -> str:
     tests: dict[tuple[sp.Rel, tuple[str, ...]], str] = {}
     for record in records:
         confirm_rewrites(record)
-        body = value_body(record.value.stable)
+        renamed = code_names(record)
+        body = value_body(substitute(record.value.stable, renamed))
         functions.append(_function(record.name, record, "Value", body, record.title))
         if record.infinite is not None:
-            body = value_body(arrange(_without_cancellation(record.limit)))
+            body = value_body(arrange(_without_cancellation(record.limit).xreplace(renamed)))
             functions.append(_function(_limit_name(record), record, "Value", body))
         for condition in record.conditions:
             if (condition, record.parameters) not in tests:
                 name = tests[condition, record.parameters] = f"_condition_{len(tests) + 1}"
-                body = condition_body(condition)
+                body = condition_body(substitute(condition, renamed))
                 functions.append(_function(name, record, "Mask", body, condition_text(condition)))
         entries.append(_entry(record, [tests[rel, record.parameters] for rel in record.conditions]))
     code = "\n\n\n".join([*functions, "FORMULAS = (\n" + "".join(entries) + ")\n"])
@@ -82,12 +83,14 @@ def _without_cancellation(expr: sp.Expr) -> sp.Expr:
 
 
 def _limit_name(record: Record) -> str:
-    return f"{record.name}_at_infinite_{record.infinite}"
+    return f"{record.name}_at_infinite_{code_names(record).get(record.infinite, record.infinite)}"
 
 
 def _function(name: str, record: Record, returns: str, body: list[str], doc: str = "") -> str:
-    signature = ", ".join(f"{argument}: Floats" for argument in arguments_for(record.parameters))
-    lines = [f'"""{doc}."""'] * bool(doc) + body
+    renamed = code_names(record)
+    names = tuple(renamed.get(symbol, symbol).name for symbol in record.symbols)
+    signature = ", ".join(f"{argument}: Floats" for argument in arguments_for(names))
+    lines = [f'""{json.dumps(doc + ".")}""', *body] if doc else body
     return f"def {name}({signature}) -> {returns}:\n    " + "\n    ".join(lines)
 
 
@@ -110,15 +113,14 @@ def _entry(record: Record, tests: list[str]) -> str:
 
 def _tuple(items: Iterable[str]) -> str:
     listed = list(items)
-    return f"({', '.join(listed)}{',' * (len(listed) == 1)})"
+    return f"({listed[0]},)" if len(listed) == 1 else f"({', '.join(listed)})"
 
 
 def _imports(code: str) -> str:
     helpers = ("Compiled(", "Floats", "Mask", "Value", "exceeds(", "matches(")
     names = ", ".join(helper.rstrip("(") for helper in helpers if helper in code)
-    return "import numpy as np\n\n" * ("np." in code) + (
-        f"from batchrisk.numerics.formulas.compiled import {names}"
-    )
+    ours = f"from batchrisk.numerics.formulas.compiled import {names}"
+    return f"import numpy as np\n\n{ours}" if "np." in code else ours
 
 
 def _index_text(modules: list[str]) -> str:

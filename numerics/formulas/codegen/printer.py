@@ -1,14 +1,17 @@
 """SymPy expressions as NumPy statements, in their floating-point form."""
 
+import keyword
+import re
 from functools import reduce
 
 import sympy as sp
 
+from batchrisk.derivations.engine.evaluation import softplus_exponent
 from batchrisk.derivations.render.layout import signed_terms
 from batchrisk.derivations.render.text import TextPrinter
-from batchrisk.numerics.formulas.softplus import softplus_exponent
 from batchrisk.theory.batch.symbols import xi
 from batchrisk.theory.core.quantity import Quantity, quantities, substitute
+from batchrisk.theory.core.record import Record
 
 ONE_MINUS_XI = sp.Symbol("one_minus_xi", nonnegative=True)
 
@@ -49,6 +52,19 @@ class _NumPyPrinter(TextPrinter):
 
 def code(expr: sp.Expr) -> str:
     return str(_NumPyPrinter().doprint(expr))
+
+
+def code_names(record: Record) -> dict[sp.Symbol, sp.Symbol]:
+    """Stand-ins for the parameters whose own names would not do in Python code."""
+    taken = {"np", "exceeds", "matches", ONE_MINUS_XI.name, *keyword.kwlist}
+    taken |= {
+        part.name for part in quantities(record.value.stable, *record.conditions, stable=True)
+    }
+    return {
+        symbol: sp.Symbol(f"_argument_{index}", **symbol.assumptions0)
+        for index, symbol in enumerate(record.symbols)
+        if symbol.name in taken or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", symbol.name)
+    }
 
 
 def with_noise_share(expr: sp.Basic) -> sp.Basic:

@@ -1,16 +1,22 @@
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from batchrisk import Formula
 from batchrisk.numerics.formulas import generated
 from batchrisk.numerics.formulas.codegen.modules import confirm_rewrites, generated_files
 from batchrisk.numerics.formulas.generated import FORMULAS
+from batchrisk.numerics.formulas.user_formula import compile_checked
 from batchrisk.numerics.verification.accuracy import check_accuracy, domain_points
 from batchrisk.theory.batch.symbols import b, xi
 from batchrisk.theory.catalogue import RECORDS
+from batchrisk.theory.core.parameter import Parameter
 from batchrisk.theory.core.quantity import Quantity
+from batchrisk.theory.core.record import Record, derived
+from batchrisk.theory.core.symbols import symbol_for
 
 
 def test_the_committed_code_is_not_stale():
@@ -50,3 +56,17 @@ def test_the_points_reach_the_edges():
 def test_the_accuracy_check_rejects_flawed_code(flawed):
     name = "min_norm_risk_below"
     assert not check_accuracy(RECORDS[name], replace(FORMULAS[name], function=flawed)).ok
+
+
+@pytest.mark.parametrize("name", ["tilt", "lambda", "np", "my weight", "b", "self", "share"])
+def test_a_record_owns_its_parameters(name):
+    table = (Parameter(name, r"\theta", "a tilt", above=-2, at_most=Fraction(1, 2)),)
+    tilt = symbol_for(table[0])
+    value = Quantity("tilted", "T", Quantity("share", "", 1 / (2 + tilt)) + 1)
+    record = Record(value, "Tilted", derived("a test"), (tilt < 0,), table=table)
+    formula = Formula(record, compile_checked(record))
+    assert formula(**{name: -1.5}) == formula.precise(**{name: "-1.5"}) == 3
+    assert r"\theta" in formula.latex()
+    assert formula.domain.startswith(f"-2 < {name} <= 1/2")
+    with pytest.raises(ValueError, match="out of range"):
+        formula(**{name: -2})

@@ -1,0 +1,51 @@
+"""A record called with a user's keyword arguments, in floating point or to many digits."""
+
+from typing import Any
+
+import mpmath
+
+from batchrisk.numerics.formulas.compiled import Compiled
+from batchrisk.numerics.formulas.points import evaluate, require
+from batchrisk.numerics.formulas.precise import MAX_DIGITS, exact_noise, exact_number, precise
+from batchrisk.numerics.inputs.checks import checked, whole_number
+from batchrisk.numerics.inputs.problem import NOISE_ARGUMENTS, noise_level, the_noise_argument
+from batchrisk.numerics.inputs.shapes import flatten, restore
+from batchrisk.theory.core.record import Record
+
+
+def call(record: Record, compiled: Compiled, arguments: dict[str, Any]) -> Any:
+    own, noise = _sorted_out(record, arguments)
+    arrays = {
+        name: checked(
+            name, value, like=record.parameter(name), infinite=name == str(record.infinite)
+        )
+        for name, value in own.items()
+    }
+    if noise:
+        arrays |= noise_level(**noise)
+    shape, points = flatten(arrays)
+    require(compiled, points)
+    return restore(evaluate(compiled, points), shape)
+
+
+def call_precisely(record: Record, digits: int, arguments: dict[str, Any]) -> mpmath.mpf:
+    if whole_number("digits", digits, at_least=1) > MAX_DIGITS:
+        raise ValueError(f"digits = {digits} is out of range: it must be at most {MAX_DIGITS}")
+    own, noise = _sorted_out(record, arguments)
+    point = {name: exact_number(name, value) for name, value in own.items()}
+    if noise:
+        point |= exact_noise(*the_noise_argument(noise))
+    return precise(record, int(digits), point)
+
+
+def _sorted_out(record: Record, arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The other arguments with defaults filled in, and those of the noise if the record has any."""
+    names = [name for name in record.parameters if name not in NOISE_ARGUMENTS]
+    noise = NOISE_ARGUMENTS if len(names) < len(record.parameters) else ()
+    if unused := [name for name in arguments if name not in (*names, *noise)]:
+        takes = ", ".join([*names, *noise]) or "no arguments"
+        raise ValueError(f"{record.name} does not use {', '.join(unused)}; it takes {takes}")
+    own = {name: arguments.get(name, record.parameter(name).default) for name in names}
+    if missing := [name for name, value in own.items() if value is None]:
+        raise ValueError(f"{record.name} needs {', '.join(missing)}")
+    return own, {name: arguments.get(name) for name in noise}
