@@ -92,7 +92,8 @@ class Domain:
             # Rounding must not break an equation that defines one symbol by the others.
             point |= {rel.lhs: rel.rhs.xreplace(point) for rel in definitions}
             in_range = all(
-                value.is_real and _in_range(self.parameter(s), value) for s, value in point.items()
+                value.is_real and self.parameter(s).within_bounds(value)
+                for s, value in point.items()
             )
             if in_range and all(_is_met(condition, point) for condition in conditions):
                 yield point
@@ -164,10 +165,6 @@ def _draw(symbol: sp.Symbol, rng: random.Random, spread: int) -> sp.Rational:
     if symbol.is_nonnegative and not symbol.is_positive and spread and rng.random() < 0.1:
         return sp.S.Zero
     return size if symbol.is_nonnegative else size * rng.choice((-1, 1))
-
-
-def _in_range(parameter: Parameter, value: sp.Expr) -> bool:
-    return all(sp.Rel(value, limit, relation) for relation, limit in parameter.bounds)
 
 
 def _is_met(condition: sp.Basic, point: Point) -> bool:

@@ -12,7 +12,6 @@ import sympy as sp
 
 from batchrisk.derivations.engine.evaluation import value_at
 from batchrisk.derivations.render.text import condition_text
-from batchrisk.numerics.inputs.checks import RELATIONS
 from batchrisk.theory.core.parameter import Parameter
 from batchrisk.theory.core.quantity import unfold
 from batchrisk.theory.core.record import Record
@@ -66,13 +65,9 @@ def exact_noise(name: str, value: Any) -> dict[str, sp.Expr]:
 
 
 def require_range(parameter: Parameter, value: sp.Expr, *, infinite: bool = False) -> None:
-    valid = all(RELATIONS[relation](value, limit) for relation, limit in parameter.bounds)
-    if not (valid and (infinite or value.is_finite) and (value.is_Integer or not parameter.whole)):
-        kind = "whole" if parameter.whole else "real" if infinite else "finite"
-        raise ValueError(
-            f"{parameter.name} = {value.evalf(15)} is out of range: "
-            f"it must be a {kind} number with {parameter.range_text()}"
-        )
+    is_of_its_kind = (infinite or value.is_finite) and (value.is_Integer or not parameter.whole)
+    if not (is_of_its_kind and parameter.within_bounds(value)):
+        raise parameter.refusal(parameter.name, str(value.evalf(15)), infinite)
 
 
 def precise(record: Record, digits: int, point: Mapping[str, sp.Expr]) -> mpmath.mpf:

@@ -2,7 +2,6 @@
 
 import inspect
 import numbers
-import operator
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,6 @@ import numpy as np
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.theory.core.parameter import Parameter
 from batchrisk.theory.parameters import PARAMETERS
-
-RELATIONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 
 
 def as_floats(name: str, value: object, *, truth_values: bool = False) -> Floats:
@@ -39,17 +36,11 @@ def checked(
     parameter = like if isinstance(like, Parameter) else PARAMETERS[like or name]
     values = as_floats(name, value)
     valid = ~np.isnan(values) if infinite else np.isfinite(values)
-    for relation, limit in parameter.bounds:
-        valid &= RELATIONS[relation](values, float(limit))
+    valid &= parameter.within_bounds(values)
     if parameter.whole:
         valid &= values == np.floor(values)
     if not valid.all():
-        kind = "whole" if parameter.whole else "real" if infinite else "finite"
-        allowed = parameter.range_text(name)
-        raise ValueError(
-            f"{name} = {values[~valid].flat[0]:.15g} is out of range: "
-            f"it must be a {kind} number" + f" with {allowed}" * bool(allowed)
-        )
+        raise parameter.refusal(name, f"{values[~valid].flat[0]:.15g}", infinite)
     return values
 
 

@@ -9,7 +9,6 @@ import numpy as np
 from batchrisk.numerics.formulas.compiled import Compiled, Floats
 from batchrisk.numerics.formulas.points import Points, count, describe, evaluate, holds, select
 from batchrisk.numerics.formulas.precise import mpmath_value
-from batchrisk.numerics.inputs.checks import RELATIONS
 from batchrisk.numerics.inputs.problem import noise_level
 from batchrisk.theory.core.parameter import Parameter
 from batchrisk.theory.core.record import Record
@@ -105,8 +104,8 @@ def _draw(parameter: Parameter, rng: np.random.Generator, infinite: bool) -> Flo
     if math.isfinite(high - low) and (low, high) != (0, 1):
         values = low + (high - low) * rng.choice([*_SHARES, *rng.random(20)], _DRAWS)
         values = np.rint(values) if parameter.whole else values
-    for relation, limit in parameter.bounds:
-        values = values[RELATIONS[relation](values, float(limit))]
+    if parameter.bounds:
+        values = values[parameter.within_bounds(values)]
     return np.asarray(rng.choice(values, _DRAWS))
 
 

@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from batchrisk.theory.batch.record import Record
+from batchrisk.theory.batch.record import Risk
 from batchrisk.theory.batch.sources import WISHART
 from batchrisk.theory.batch.symbols import NOISELESS, NOISY, WHOLE_BATCH, b, gamma, nu, p, workers
 from batchrisk.theory.core.quantity import Quantity, as_written
@@ -19,38 +19,38 @@ with as_written():
     share = Quantity("s", "s", 1 / (gamma * workers))
     finite_share = Quantity("s", "s", b / p)
 
-    RISK = Record(
+    RISK = Risk(
         Quantity("averaging_risk", _AVERAGING, _mean_of_workers(share, nu * share / (1 - share))),
         "Risk of averaging m workers that each have fewer rows than features",
         WISHART,
         (gamma * workers > 1,),
         folded=(share,),
     )
-    RISK_BELOW = Record(
+    RISK_BELOW = Risk(
         Quantity("averaging_risk_below", _AVERAGING, nu / (workers * (share - 1))),
         "Risk of averaging m workers that each have more rows than features",
         WISHART,
         (gamma * workers < 1,),
         folded=(share,),
     )
-    INTERPOLATION = Record(
+    INTERPOLATION = Risk(
         Quantity("averaging_interpolation_risk", _AVERAGING, sp.oo),
         "Risk of averaging workers that each have as many rows as features",
         WISHART,
         (sp.Eq(gamma * workers, 1), NOISY),
     )
-    NOISELESS_INTERPOLATION = Record(
+    NOISELESS_INTERPOLATION = Risk(
         Quantity("averaging_noiseless_interpolation_risk", _AVERAGING, 0),
         "Risk of averaging workers that each have as many rows as features, without noise",
         WISHART,
         (sp.Eq(gamma * workers, 1), NOISELESS),
     )
-    FIXED_BATCH = Record(
+    FIXED_BATCH = Risk(
         Quantity("averaging_fixed_batch_risk", _AVERAGING, 1),
         "Risk of averaging batches whose size stays fixed as n grows",
         WISHART,
     )
-    FINITE_RISK = Record(
+    FINITE_RISK = Risk(
         Quantity(
             "averaging_finite_risk",
             _AVERAGING,

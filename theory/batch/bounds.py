@@ -4,7 +4,7 @@ import sympy as sp
 from sympy.codegen.cfunctions import log1p
 
 from batchrisk.theory.batch import summaries
-from batchrisk.theory.batch.record import Record
+from batchrisk.theory.batch.record import Record, Risk
 from batchrisk.theory.batch.sources import published
 from batchrisk.theory.batch.symbols import ABOVE, D, alpha, b, excess, gamma, j, k, p, t
 from batchrisk.theory.core.quantity import Quantity, as_written
@@ -12,8 +12,8 @@ from batchrisk.theory.core.quantity import Quantity, as_written
 _BIAS = published("Section 7.1")
 
 
-def _bound(value: Quantity, title: str, theorem: int) -> Record:
-    return Record(value, title, published(f"Theorem {theorem}"), (ABOVE,), infinite=b)
+def _bound(value: Quantity, title: str, theorem: int, kind: type[Record] = Risk) -> Record:
+    return kind(value, title, published(f"Theorem {theorem}"), (ABOVE,), infinite=b)
 
 
 def _lower_path(position: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
@@ -65,6 +65,7 @@ with as_written():
         Quantity("noise_bound_ratio", "C", excess / D),
         "Lower over upper bound on the excess noise",
         3,
+        Record,
     )
     NOISE_UPPER = _bound(
         Quantity("noise_upper_bound", r"\overline{\mathcal{V}}", summaries.NOISE.value / excess),

@@ -12,7 +12,7 @@ needs b max(s_i) to be far below sum(s_i).
 
 import sympy as sp
 
-from batchrisk.theory.batch.record import Record
+from batchrisk.theory.batch.record import Record, Risk
 from batchrisk.theory.batch.sources import HASTIE
 from batchrisk.theory.batch.symbols import (
     b,
@@ -65,7 +65,7 @@ with as_written():
     spread = Quantity("spread", "v", distortion + freedom_ratio * loss / (1 - freedom_ratio))
     _FOLDED = (boost, overlap, loss, spread)
 
-    RISK = Record(
+    RISK = Risk(
         Quantity(
             "correlated_risk", r"R_{\Sigma}(c)", (1 - scale * overlap) ** 2 + scale**2 * spread
         ),
@@ -80,7 +80,7 @@ with as_written():
         folded=_FOLDED,
     )
 
-    ORDINARY_RISK = Record(
+    ORDINARY_RISK = Risk(
         Quantity(
             "ordinary_correlated_risk",
             r"R_{\Sigma}(c)",

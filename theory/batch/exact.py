@@ -3,7 +3,7 @@
 import sympy as sp
 
 from batchrisk.theory.batch import bounds
-from batchrisk.theory.batch.record import Record
+from batchrisk.theory.batch.record import Record, Risk
 from batchrisk.theory.batch.sources import WISHART
 from batchrisk.theory.batch.symbols import (
     ABOVE,
@@ -32,16 +32,16 @@ _LARGE_BATCH = derived("the exact risk as b grows, after n and p")
 _BMN, _SBMN, _TUNED = r"R_{\mathrm{BMN}}", r"R_{\mathrm{SBMN}}", r"R_{\mathrm{tuned}}"
 
 
-def _above(value: Quantity, title: str) -> Record:
-    return Record(value, title, _FORMS, (ABOVE,), infinite=b)
+def _above(value: Quantity, title: str, kind: type[Record] = Risk) -> Record:
+    return kind(value, title, _FORMS, (ABOVE,), infinite=b)
 
 
-def _below(value: Quantity, title: str) -> Record:
-    return Record(value, f"{title}, with more summaries than features", _REGRESSION, (BELOW,))
+def _below(value: Quantity, title: str, kind: type[Record] = Risk) -> Record:
+    return kind(value, f"{title}, with more summaries than features", _REGRESSION, (BELOW,))
 
 
 with as_written():
-    OVERLAP = _above(Quantity("bmn_overlap", "o", b / D), "Overlap of BMN with the signal")
+    OVERLAP = _above(Quantity("bmn_overlap", "o", b / D), "Overlap of BMN with the signal", Record)
     SQUARED_NORM = _above(
         Quantity(
             "bmn_squared_norm",
@@ -50,6 +50,7 @@ with as_written():
             stable=OVERLAP.value * ratio_minus_xi / (xi * excess),
         ),
         "Squared norm of BMN",
+        Record,
     )
     BIAS = _above(
         Quantity("bmn_bias", r"\mathcal{B}", bounds.BIAS_UPPER.value),
@@ -58,10 +59,12 @@ with as_written():
     BMN_GAP = _above(
         Quantity("bmn_gap", r"\Delta_{\mathrm{BMN}}", (b - 1) ** 2 * (1 - xi) ** 2 / (excess * D)),
         "The paper's upper bound less BMN's exact risk",
+        Record,
     )
     SBMN_GAP = _above(
         Quantity("sbmn_gap", r"\Delta_{\mathrm{SBMN}}", (1 - xi) ** 2 / (excess * D)),
         "The paper's upper bound less SBMN's exact risk",
+        Record,
     )
     BMN_NOISE = _above(
         Quantity(
@@ -94,6 +97,7 @@ with as_written():
     TUNED_SCALE = _above(
         Quantity("tuned_bmn_scale", r"c^{\star}", xi * excess / ratio_minus_xi),
         "Best scale for BMN",
+        Record,
     )
 
     _o = OVERLAP.value
@@ -110,7 +114,7 @@ with as_written():
         folded=(_o,),
     )
 
-    BMN_LARGE_BATCH = Record(
+    BMN_LARGE_BATCH = Risk(
         Quantity(
             "bmn_risk_large_batch",
             rf"\lim_{{b \to \infty}} {_BMN}",
@@ -119,12 +123,12 @@ with as_written():
         "Risk of BMN with large batches",
         _LARGE_BATCH,
     )
-    SBMN_LARGE_BATCH = Record(
+    SBMN_LARGE_BATCH = Risk(
         Quantity("sbmn_risk_large_batch", rf"\lim_{{b \to \infty}} {_SBMN}", gamma / (gamma + xi)),
         "Risk of SBMN with large batches",
         _LARGE_BATCH,
     )
-    TUNED_LARGE_BATCH = Record(
+    TUNED_LARGE_BATCH = Risk(
         Quantity(
             "tuned_bmn_risk_large_batch", rf"\lim_{{b \to \infty}} {_TUNED}", SBMN_LARGE_BATCH.value
         ),
@@ -132,11 +136,14 @@ with as_written():
         _LARGE_BATCH,
     )
 
-    OVERLAP_BELOW = _below(Quantity("bmn_overlap_below", "o", b / (1 + k)), "Overlap of BMN")
+    OVERLAP_BELOW = _below(
+        Quantity("bmn_overlap_below", "o", b / (1 + k)), "Overlap of BMN", Record
+    )
     _spread = Quantity("spread", "", nu * gamma * b**2 / ((1 + k) * shortfall))
     SQUARED_NORM_BELOW = _below(
         Quantity("bmn_squared_norm_below", "q", OVERLAP_BELOW.value**2 + _spread),
         "Squared norm of BMN",
+        Record,
     )
     BMN_BELOW = _below(
         Quantity("bmn_risk_below", _BMN, ((b - 1) * (1 - xi) / (1 + k)) ** 2 + _spread),
@@ -162,21 +169,22 @@ with as_written():
             xi * (1 + k) * shortfall / (b * (xi * shortfall + _noise_weight)),
         ),
         "Best scale for BMN",
+        Record,
     )
 
-    INTERPOLATION = Record(
+    INTERPOLATION = Risk(
         Quantity("interpolation_risk", "R", sp.oo),
         "Risk of min-norm (b = 1), BMN and SBMN at the interpolation point",
         derived("the exact risk from either side"),
         (AT_INTERPOLATION, NOISY),
     )
-    TUNED_INTERPOLATION = Record(
+    TUNED_INTERPOLATION = Risk(
         Quantity("tuned_bmn_interpolation_risk", _TUNED, 1),
         "Risk of BMN at the interpolation point, where its best scale is 0",
         derived("the exact risk from either side"),
         (AT_INTERPOLATION, NOISY),
     )
-    NOISELESS_INTERPOLATION = Record(
+    NOISELESS_INTERPOLATION = Risk(
         Quantity("noiseless_interpolation_risk", "R", 0),
         "Risk at the interpolation point without noise, where the solution is exact",
         WISHART,

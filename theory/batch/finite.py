@@ -6,7 +6,7 @@ summaries' features across the signal, the forms are in A = inv(G G').
 
 import sympy as sp
 
-from batchrisk.theory.batch.record import Record
+from batchrisk.theory.batch.record import Record, Risk
 from batchrisk.theory.batch.symbols import (
     NOISELESS,
     NOISY,
@@ -104,7 +104,7 @@ with as_written():
         )
     }
     _equal, *_parts = (substitute(part, _forms | _known) for part in (FROM_FORMS.value, _o, _q))
-    RISK = Record(
+    RISK = Risk(
         Quantity("bmn_finite_risk", r"R_{\mathrm{BMN}}", _equal),
         "Risk of scaled BMN with m batches of b rows; unequal batches sum their own terms",
         _APPROXIMATE,
@@ -112,13 +112,13 @@ with as_written():
         folded=(*_parts, *_forms.values(), weight, wiener, _share, ERROR_GUIDE.value),
     )
 
-    INTERPOLATION = Record(
+    INTERPOLATION = Risk(
         Quantity("bmn_finite_interpolation_risk", r"R_{\mathrm{BMN}}", sp.oo),
         "Risk of BMN when m is within 1 of p, or a batch's size is and m is no larger",
         _SMALL_GRAM,
         (NOISY,),
     )
-    RECOVERY = Record(
+    RECOVERY = Risk(
         Quantity("bmn_finite_noiseless_risk", r"R_{\mathrm{BMN}}", 0),
         "Risk of BMN without noise, when m or a batch's size is at least p",
         derived("since the summaries then span the signal"),

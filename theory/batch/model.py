@@ -1,6 +1,6 @@
 """The model: noise levels and scaling."""
 
-from batchrisk.theory.batch.record import Record
+from batchrisk.theory.batch.record import Record, Risk
 from batchrisk.theory.batch.sources import HASTIE, LEAST_SQUARES
 from batchrisk.theory.batch.symbols import (
     base_risk,
@@ -59,7 +59,7 @@ with as_written():
         "Scatter of an estimate whose mean is o times the signal",
         LEAST_SQUARES,
     )
-    POOLED_RISK = Record(
+    POOLED_RISK = Risk(
         Quantity("pooled_risk", "R", (1 - scale * overlap) ** 2 + scale**2 * scatter / workers),
         "Risk of the scaled mean of m independent estimates, from their mean overlap and scatter",
         LEAST_SQUARES,
@@ -81,7 +81,7 @@ with as_written():
         HASTIE,
     )
     _unobserved = Quantity("unobserved_share", "", 1 - observed_share)
-    MISSPECIFIED_RISK = Record(
+    MISSPECIFIED_RISK = Risk(
         Quantity("misspecified_risk", "R_h", observed_share * base_risk + _unobserved),
         "Risk with unobserved features, from the risk at their Wiener coefficient",
         HASTIE,

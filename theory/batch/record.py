@@ -10,3 +10,7 @@ from batchrisk.theory.core.parameter import Parameter
 @dataclass(frozen=True, kw_only=True)
 class Record(record.Record):
     table: tuple[Parameter, ...] = TABLE
+
+
+class Risk(Record):
+    role = "risk"

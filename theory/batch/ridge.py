@@ -3,7 +3,7 @@
 import sympy as sp
 
 from batchrisk.theory.batch import exact
-from batchrisk.theory.batch.record import Record
+from batchrisk.theory.batch.record import Record, Risk
 from batchrisk.theory.batch.sources import HASTIE
 from batchrisk.theory.batch.symbols import NOISY, b, gamma, k, nu, penalty, shortfall, xi
 from batchrisk.theory.core.quantity import Quantity, as_written, substitute
@@ -15,7 +15,7 @@ _SOURCE = derived("extending arXiv:1903.08560, which is the classical case b = 1
 def _ordinary(record: Record, title: str) -> Record:
     """The case b = 1, which is classical."""
     value, *folded = (substitute(quantity, {b: 1}) for quantity in (record.value, *record.folded))
-    return Record(
+    return Risk(
         Quantity(f"ordinary_{value.name}", value.notation, value.definition, value.stable),
         title,
         HASTIE,
@@ -53,7 +53,7 @@ with as_written():
     _inflation = Quantity(
         "inflation", "", freedom / (1 - freedom), stable=gamma * b / ((1 + kappa) * _root_gap)
     )
-    RISK = Record(
+    RISK = Risk(
         Quantity("ridge_risk", r"R_{\mathrm{ridge}}", _miss**2 + _inflation * _loss),
         "Risk of ridge; without a penalty it is BMN",
         _SOURCE,
@@ -68,7 +68,7 @@ with as_written():
         _SOURCE,
     )
     best_kappa = substitute(kappa, {penalty: BEST_PENALTY.value})
-    TUNED_RISK = Record(
+    TUNED_RISK = Risk(
         Quantity(
             "tuned_ridge_risk",
             r"R_{\mathrm{ridge}}^{\star}",

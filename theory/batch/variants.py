@@ -7,7 +7,7 @@ the mean square of the weighted label: 1 for equal weights, and at most b, for m
 import sympy as sp
 
 from batchrisk.theory.batch import exact
-from batchrisk.theory.batch.record import Record
+from batchrisk.theory.batch.record import Record, Risk
 from batchrisk.theory.batch.symbols import (
     ABOVE,
     WHOLE_BATCH,
@@ -62,7 +62,7 @@ with as_written():
         "",
         _o * (ratio_minus_xi**2 + gain * xi * (1 - xi)) / (xi * excess * rule_denominator),
     )
-    RISK = Record(
+    RISK = Risk(
         Quantity(
             "batch_rule_risk",
             r"R_{\mu}(c)",
@@ -74,7 +74,7 @@ with as_written():
         _DOMAIN,
         folded=(_o, SQUARED_NORM.value),
     )
-    TUNED_RISK = Record(
+    TUNED_RISK = Risk(
         Quantity(
             "tuned_batch_rule_risk",
             r"R_{\mu}(c^{\star})",
@@ -86,7 +86,7 @@ with as_written():
     )
 
     _product = Quantity("b", "b", b1 * b2)
-    ITERATED = Record(
+    ITERATED = Risk(
         Quantity(
             "iterated_bmn_risk",
             r"R_{b_1, b_2}",

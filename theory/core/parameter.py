@@ -1,10 +1,13 @@
 """An argument of the formulas, with its range. Free of SymPy, so numeric code can share it."""
 
 import math
+import operator
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 End = int | Fraction
+RELATIONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,18 @@ class Parameter:
     def ends(self) -> tuple[float, float]:
         limits = {relation[0]: float(limit) for relation, limit in self.bounds}
         return limits.get(">", -math.inf), limits.get("<", math.inf)
+
+    def within_bounds(self, values: Any) -> Any:
+        """For one number or, entry by entry, an array."""
+        inside = True
+        for relation, limit in self.bounds:
+            inside = RELATIONS[relation](values, limit) & inside
+        return inside
+
+    def refusal(self, name: str, shown: str, infinite: bool) -> ValueError:
+        kind = "whole" if self.whole else "real" if infinite else "finite"
+        allowed = f" with {self.range_text(name)}" if self.bounds else ""
+        return ValueError(f"{name} = {shown} is out of range: it must be a {kind} number{allowed}")
 
     def range_text(self, symbol: str | None = None) -> str:
         """The range as an inequality.

@@ -2,6 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import sympy as sp
 
@@ -32,7 +33,9 @@ class Record:
     `conditions` narrow the parameters' own ranges. `infinite` is the parameter, if any, that may
     be infinite, where the value is the limit; `stated_limit` gives it where SymPy's is unwieldy.
     `folded` are the quantities that LaTeX keeps by name. `table` describes the parameters, in the
-    order of the arguments; it may list more than the result uses.
+    order of the arguments; it may list more than the result uses. The `role` is "risk" for an
+    estimator's risk, a part of it or a bound on it: what a simulation can test. The conditions are
+    its regime.
     """
 
     value: Quantity
@@ -44,6 +47,7 @@ class Record:
     folded: tuple[Quantity, ...] = ()
     _: KW_ONLY
     table: tuple[Parameter, ...]
+    role: ClassVar[str] = "ingredient"
 
     @property
     def name(self) -> str:

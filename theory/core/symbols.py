@@ -8,8 +8,7 @@ from batchrisk.theory.core.parameter import Parameter
 
 
 def symbol_for(parameter: Parameter) -> sp.Symbol:
-    lower = [(relation, limit) for relation, limit in parameter.bounds if ">" in relation]
-    if any(limit > 0 or (relation, limit) == (">", 0) for relation, limit in lower):
+    if parameter.above == 0 or parameter.ends[0] > 0:
         return sp.Symbol(parameter.name, positive=True)
     if parameter.at_least == 0:
         return sp.Symbol(parameter.name, nonnegative=True)

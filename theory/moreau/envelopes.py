@@ -25,7 +25,7 @@ def _regime(
     suffix, where = (f"_{regime}", f", {_REGIMES[regime]}") if regime else ("", "")
     of = f"of the {loss.replace('_', ' ').replace('huber', 'Huber')} loss{where}"
     smoothed = Quantity(f"{loss}_envelope{suffix}", r"f_{\Lambda}", envelope)
-    on_margin = loss.endswith("hinge")
+    on_margin = sp.Tuple(envelope, *conditions).has(margin)
     minimiser = Quantity(
         f"{loss}_prox{suffix}", r"z_{\Lambda}" if on_margin else r"\mathrm{prox}", prox
     )

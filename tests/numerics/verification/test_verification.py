@@ -21,15 +21,11 @@ from batchrisk.numerics.verification.measure import Measurement, judge
 from batchrisk.numerics.verification.simulation import compare, probe_for
 from batchrisk.theory.catalogue import RECORDS
 
-# Identities that hold for any estimate. They describe no estimator, and have derivations instead.
-IDENTITIES = {"scaled_risk", "best_scaled_risk", "risk_from_forms"}
-
 
 def test_every_risk_formula_has_a_case():
-    risks = {name for name in FORMULAS if re.search(r"risk|_bound$|_bias$|_noise$", name)}
-    # The Moreau bounds hold with a probability, and have their own layer of `verify`.
-    risks = {name for name in risks if not name.startswith("moreau_")}
-    assert risks - IDENTITIES <= {case.formula for case in CASES}
+    risks = {name for name, record in RECORDS.items() if record.role == "risk"}
+    assert len(risks) >= 60
+    assert risks <= {case.formula for case in CASES}
 
 
 def finite_size_risk(experiment):
