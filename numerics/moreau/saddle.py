@@ -19,6 +19,7 @@ MAX_RESIDUAL = 1e-7
 # The searches stay among sizes whose squares are far from the ends of the doubles.
 _LOG_LIMIT = 60.0
 _LEAST_LOG_STEP = 0.01
+_ROUGH_STEPS = 12
 
 
 @dataclass(frozen=True)
@@ -113,10 +114,10 @@ def _require_solved(problem: Problem, residual: float) -> None:
 
 
 def _by_continuation(problem: Problem, nodes: Nodes) -> Floats:
-    """Root-finding needs a good start, so begin where the min-max problem is well conditioned."""
+    """Root-finding needs a good start, so begin where the problem is well conditioned."""
     penalty = max(problem.penalty, problem.gamma / 4)
     start = replace(problem, penalty=penalty)
-    unknowns, _ = _root(start, nodes, _min_max(start, nodes))
+    unknowns, _ = _root(start, nodes, _rough_solution(start, nodes))
     log_step = 1.0
     while penalty > problem.penalty:
         lower = max(problem.penalty, penalty * math.exp(-log_step))
@@ -128,49 +129,22 @@ def _by_continuation(problem: Problem, nodes: Nodes) -> Floats:
     return unknowns
 
 
-def _min_max(problem: Problem, nodes: Nodes) -> Floats:
-    """The greatest over lam inside the least over the predictor; the other order is unbounded."""
-    log_lam = 0.0
-
-    def objective(outer: Floats) -> tuple[float, Floats]:
-        nonlocal log_lam
-        predictor, _ = _unpack(problem, np.append(outer, 0))
-        log_lam = _best_log_lam(problem, nodes, predictor, log_lam)
-        lam = math.exp(log_lam)
-        value = value_of(
-            "saddle_objective",
-            gamma=problem.gamma,
-            penalty=problem.penalty,
-            lam=lam,
-            aligned=math.hypot(
-                *predictor.aligned, predictor.intercept * problem.penalize_intercept
-            ),
-            stray=predictor.stray,
-            mean_envelope=expectation.mean_loss(nodes, replace(problem.loss, lam=lam), predictor),
-        )
-        slopes = _slopes(problem, nodes, predictor, lam)[:-1]
-        slopes[-1] *= predictor.stray
-        return value, slopes
-
-    start = np.zeros(nodes.G.shape[1] + problem.fit_intercept + 1)
-    start[-1] = math.log(0.3 * math.sqrt(problem.gamma) / (problem.gamma + problem.penalty))
-    best = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", tol=1e-6).x
-    objective(best)
-    return np.append(best, log_lam)
-
-
-def _best_log_lam(problem: Problem, nodes: Nodes, predictor: Predictor, near: float) -> float:
-    """The objective is concave in lam, so its slope changes sign once at most."""
-
-    def slope(log_lam: float) -> float:
-        return float(_slopes(problem, nodes, predictor, math.exp(log_lam))[-1])
-
-    direction, reach = math.copysign(1, slope(near)), 0.5
-    while abs(far := near + direction * reach) < _LOG_LIMIT / 2:
-        if direction * slope(far) <= 0:
-            return float(optimize.brentq(slope, near, far, xtol=1e-4))
-        near, reach = far, 2 * reach
-    return near
+def _rough_solution(problem: Problem, nodes: Nodes) -> Floats:
+    """Fixed-point steps, each treating the loss as the parabola with its mean curvature."""
+    gamma, penalty = problem.gamma, problem.penalty
+    at, lam = Predictor(np.zeros(nodes.G.shape[1]), 1.0, 0.0), 1 + penalty / gamma
+    for _ in range(_ROUGH_STEPS):
+        moves = _moves(nodes, replace(problem.loss, lam=lam), at)
+        share = float(np.clip(moves.stray / at.stray, 1e-9, 1 - 1e-9))
+        aligned = (share * at.aligned - moves.aligned) / (share + penalty / lam)
+        held = penalty / lam if problem.penalize_intercept else 0
+        step = (moves.mean + held * at.intercept) / (share + held) if problem.fit_intercept else 0
+        curvature = lam * share / (1 - share)
+        better = curvature * value_of("square_ridge_lam", gamma=gamma, penalty=penalty / curvature)
+        stray = math.sqrt(moves.power / gamma) * (curvature + lam) / (curvature + better)
+        at, lam = Predictor(aligned, stray, at.intercept - step / 2), better
+    linear = [*at.aligned, at.intercept] if problem.fit_intercept else at.aligned
+    return np.array([*linear, math.log(at.stray), math.log(lam)])
 
 
 def _root(problem: Problem, nodes: Nodes, start: Floats) -> tuple[Floats, float]:
