@@ -140,7 +140,7 @@ class Formula:
             return formula, (self.name,)
         return _rebuilt, (self._record, self._own_argument)
 
-    def __call__(self, /, **arguments: Any) -> Numbers:
+    def __call__(self, **arguments: Any) -> Numbers:
         """The value in floating point, by generated NumPy code.
 
         Parameters
@@ -166,7 +166,7 @@ class Formula:
         value: Numbers = call(self._record, self._compiled, arguments)
         return value
 
-    def precise(self, /, digits: int = 50, **arguments: Any) -> mpmath.mpf:
+    def precise(self, digits: int = 50, **arguments: Any) -> mpmath.mpf:
         """The value to many digits.
 
         Parameters

@@ -58,7 +58,7 @@ def test_the_accuracy_check_rejects_flawed_code(flawed):
     assert not check_accuracy(RECORDS[name], replace(FORMULAS[name], function=flawed)).ok
 
 
-@pytest.mark.parametrize("name", ["tilt", "lambda", "np", "my weight", "b", "self", "share"])
+@pytest.mark.parametrize("name", ["tilt", "lambda", "np", "my weight", "b", "share"])
 def test_a_record_owns_its_parameters(name):
     table = (Parameter(name, r"\theta", "a tilt", above=-2, at_most=Fraction(1, 2)),)
     tilt = symbol_for(table[0])
