@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from batchrisk.numerics.estimators.batches import BatchSize, batch_edges
-from batchrisk.numerics.estimators.least_squares import EPS, rank_cutoff
+from batchrisk.numerics.estimators.least_squares import EPS, rank_cutoff, truncated_svd
 from batchrisk.numerics.formulas.compiled import Floats, Mask
 
 # From the labels of equally long batches, one batch a row, to their weights at any length.
@@ -130,7 +130,7 @@ def _solve_batches(X: Floats, y: Floats, eps: float) -> tuple[Floats, Mask, Floa
         safe &= _length(_combine(fitted, X.mT)) > _GRAM_CONDITION_LIMIT * cutoff * _length(y)
     solutions = np.empty((0, X.shape[2]))
     if not safe.all():
-        a[~safe], solutions = _solve_by_svd(X[~safe], y[~safe], cutoff)
+        a[~safe], solutions = _solve_by_svd(X[~safe], y[~safe], eps)
     return a, ~safe, solutions
 
 
@@ -139,12 +139,12 @@ def _gram(X: Floats) -> Floats:
     return np.asarray(np.vecdot(X[:, :, None], X[:, None]) if X.shape[1] <= 4 else X @ X.mT)
 
 
-def _solve_by_svd(X: Floats, y: Floats, cutoff: float) -> tuple[Floats, Floats]:
-    left, singular, right = np.linalg.svd(X, full_matrices=False)
-    kept = singular > np.maximum(cutoff * singular[:, :1], _NEGLIGIBLE)
+def _solve_by_svd(X: Floats, y: Floats, eps: float) -> tuple[Floats, Floats]:
+    left, singular, right = truncated_svd(X, eps)
+    kept = singular > _NEGLIGIBLE
     explained = _combine(y, left) * kept
     # Equal rows with opposite labels explain nothing, and must not leave rounding as a direction.
-    explained[_length(explained) <= 4 * cutoff * _length(y)] = 0
+    explained[_length(explained) <= 4 * rank_cutoff(X.shape, eps) * _length(y)] = 0
     divisor = np.where(kept, singular, 1)
     return _combine(explained / divisor**2, left.mT), _combine(explained / divisor, right)
 

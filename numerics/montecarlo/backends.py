@@ -30,7 +30,10 @@ class Backend:
         return self._in_processes(tasks)
 
     def _in_processes(self, tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]:
-        parallel = joblib.Parallel(self.jobs, return_as="generator", batch_size=1)
+        # A caller's `parallel_config` holds, unless its back end cannot give results in turn.
+        configured, _ = joblib.parallel.get_active_backend()
+        backend = None if configured.supports_return_generator else "loky"
+        parallel = joblib.Parallel(self.jobs, backend, return_as="generator", batch_size=1)
         yield from parallel(joblib.delayed(_with_one_thread)(task) for task in tasks)
 
     def _on_cluster(self, tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]:
@@ -59,19 +62,25 @@ class _ThreadLimit:
 
 
 _LIMIT, _LOCK = _ThreadLimit(), threading.Lock()
-_controller = cache(ThreadpoolController)
+
+
+@cache
+def _pools(user_api: str) -> Any:
+    return ThreadpoolController().select(user_api=user_api)
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """BLAS threads would multiply under workers, and their number changes the last digits."""
-    # The limit is process-wide, so among threads the first in sets it and the last out lifts it.
+    # BLAS has one limit for the process: the first thread in sets it, and the last out lifts it.
     with _LOCK:
         if not _LIMIT.users:
-            _LIMIT.limiter = _controller().limit(limits=1)
+            _LIMIT.limiter = _pools("blas").limit(limits=1)
         _LIMIT.users += 1
     try:
-        yield
+        # OpenMP has one for each thread, which only that thread can set and lift.
+        with _pools("openmp").limit(limits=1):
+            yield
     finally:
         with _LOCK:
             _LIMIT.users -= 1

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
-import psutil
 
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.montecarlo import reduced
 from batchrisk.numerics.montecarlo.backends import Backend
 from batchrisk.numerics.montecarlo.direct import direct_block
 from batchrisk.numerics.montecarlo.experiment import Design, Experiment
+from batchrisk.numerics.montecarlo.memory import available_memory
 
 METHODS = ("direct", "reduced")
 
@@ -78,7 +78,7 @@ def blocks(trials: range, length: int) -> list[range]:
 
 def require_feasible(experiments: Sequence[Experiment], trials: int, how: Sampling) -> None:
     """Refuse at once what the method cannot sample, or what would not fit in memory."""
-    available = psutil.virtual_memory().available
+    available = available_memory(how.backend.jobs)
     results = _BYTES_PER_SAMPLE * trials * len(experiments)
     if results > available:
         raise ValueError(f"trials = {trials} {_too_much(results, available)}")

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.estimators.least_squares import EPS
+from batchrisk.numerics.formulas.compiled import Floats, Mask
 from batchrisk.numerics.inputs.checks import as_floats
 from batchrisk.numerics.real_data.data import Data, data_of
 
 # Rows are handled in blocks of about this many entries, which stay in the processor's cache.
 BLOCK_ENTRIES = 1 << 17
+# A range of this many roundings is what a short sum, such as that of some shares, leaves.
+_FLAT = 4
 
 
 @dataclass(frozen=True)
@@ -18,16 +21,20 @@ class Centre:
     """The features' means are `origin + offset`, and the labels' mean is `label`.
 
     With a row as the origin, a constant column centres to exactly zero, and a large mean leaves
-    no rounding behind that would count as a direction.
+    no rounding behind that would count as a direction. `flat` marks the columns that vary only by
+    their own rounding, which centring would otherwise turn into small but real features.
     """
 
     origin: Floats
     offset: Floats | float
     label: float
+    flat: Mask | None = None
 
     def removed_from(self, X: Floats, y: Floats, eps: float) -> Data:
         centred = X - self.origin
         centred -= self.offset
+        if self.flat is not None:
+            centred[:, self.flat] = 0
         return data_of(centred, y - self.label, eps)
 
     def intercept(self, coefficients: Floats) -> float:
@@ -38,7 +45,8 @@ def centre_of(data: Data) -> Centre:
     (n, p), origin = data.X.shape, data.X[0]
     step = max(1, BLOCK_ENTRIES // p)
     total = sum((data.X[start : start + step] - origin).sum(axis=0) for start in range(0, n, step))
-    return Centre(origin, total / n, float(data.y[0] + np.mean(data.y - data.y[0])))
+    flat = np.ptp(data.X, axis=0) <= _FLAT * data.eps * np.abs(origin) if data.eps > EPS else None
+    return Centre(origin, total / n, float(data.y[0] + np.mean(data.y - data.y[0])), flat)
 
 
 def supplied_centre(x_mean: object, y_mean: object) -> Centre | None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.inputs.checks import as_floats
@@ -10,6 +11,7 @@ from batchrisk.numerics.montecarlo.covariance import Covariance
 
 # Above this value of b max(s)/sum(s), errors beyond a few percent were measured.
 MAX_CROWDING = 0.05
+_SIZES_NAMED = 20
 
 
 @dataclass(frozen=True)
@@ -74,12 +76,19 @@ def flat_spectrum(p: int) -> Spectrum:
     return Spectrum(np.ones(1), np.array([float(p)]), np.ones(1))
 
 
-def crowding_warning(spectrum: Spectrum, b: float) -> str | None:
-    """Why the formula is not to be trusted at this b, if it is not."""
-    crowding = b / spectrum.effective_rank
-    if b == 1 or crowding <= MAX_CROWDING:
+def crowding_warning(spectrum: Spectrum, b: ArrayLike) -> str | None:
+    """Why the formula is not to be trusted at these batch sizes, if it is not."""
+    sizes = np.unique(b)
+    sizes = sizes[(sizes > 1) & (sizes / spectrum.effective_rank > MAX_CROWDING)]
+    if not sizes.size:
         return None
+    named = ", ".join(f"{size:g}" for size in sizes)
+    crowding = f"{sizes[0] / spectrum.effective_rank:.3g}"
+    if len(sizes) > _SIZES_NAMED:
+        named = f"{sizes[0]:g} and above (up to {sizes[-1]:g})"
+    if len(sizes) > 1:
+        crowding += " or more"
     return (
-        f"b = {b:g} is too large for this spectrum: b max(s)/sum(s) = {crowding:.3g}, and the "
+        f"b = {named} is too large for this spectrum: b max(s)/sum(s) = {crowding}, and the "
         f"formula needs at most {MAX_CROWDING}. The true risk may be far higher: go by simulation"
     )

@@ -62,6 +62,6 @@ def prediction_risk(
     p, levels = len(covariance.spectrum), spectrum_of(covariance)
     shape, points = problem(choice, None, n, p, snr, snr_db, xi, observed_share)
     risks = prediction_risks(choice, points, levels)
-    if message := crowding_warning(levels, float(points["b"].max(initial=1))):
+    if message := crowding_warning(levels, points["b"]):
         warnings.warn(message, UserWarning, stacklevel=2)
     return restore(risks.values, shape)

@@ -190,11 +190,7 @@ def simulate(
         for point in each(points)
     ]
     predicted = all(prediction.theory is not None for prediction in predictions)
-    if (
-        eigenvalues
-        and predicted
-        and (crowded := crowding_warning(eigenvalues, points["b"].max(initial=1)))
-    ):
+    if eigenvalues and predicted and (crowded := crowding_warning(eigenvalues, points["b"])):
         warn(crowded, UserWarning, stacklevel=2)
         warnings += (crowded,)
     with watched(how, trials * len(experiments), progress) as how:

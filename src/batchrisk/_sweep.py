@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import product
 from os import PathLike
@@ -145,8 +146,10 @@ def sweep(
     # gamma, snr and xi are computed, so their last digit must not decide whether a file resumes.
     identity = "\n".join(",".join(map(_rounded, cells)) for cells in settings)
     file = None if output is None else SweepFile(Path(output), tuple(_COLUMNS), identity)
-    done = file.resume(overwrite) if file else []
-    with watched(how, trials * len(grid), progress) as how:
+    with (
+        file.resumed(overwrite) if file else nullcontext(list[list[str]]()) as done,
+        watched(how, trials * len(grid), progress) as how,
+    ):
         how.advance(trials * len(done))
         for _, samples in sample_each(experiments[len(done) :], range(trials), how):
             position = len(done)

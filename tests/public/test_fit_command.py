@@ -1,8 +1,13 @@
 import csv
+import io
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import batchrisk as br
@@ -20,6 +25,7 @@ CLEAN = """air speed,größe,Oil
 1e1,2.5,13.5
 """
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+FRAME = pd.read_csv(io.StringIO(CLEAN))
 
 
 @pytest.fixture
@@ -61,6 +67,11 @@ def fit_arrays(cli, tmp_path):
         ('The "corn trial\n\n' + GERMAN, ("--skip-rows", 1)),
         (CLEAN.replace("\n", ",note\n"), ("--ignore", "NOTE")),
         (CLEAN.replace("\n", ",größe\n"), ("--ignore", 4)),
+        (CLEAN.replace("\n", ",water,protein\n"), ("--ignore", "water, protein")),
+        (CLEAN.replace("\n", ',"größe,Oil"\n'), ("--ignore", "größe,Oil")),
+        ("sep=;\n" + GERMAN, ()),
+        (CLEAN.replace("-", "\N{MINUS SIGN}"), ()),
+        (CLEAN.replace("0,0,1", "FALSE,False,TRUE"), ()),
     ],
 )
 def test_files_as_people_save_them(fit, content, options):
@@ -89,19 +100,67 @@ def test_files_as_people_save_them(fit, content, options):
         ("a;oil\n1.234;5\n17;2.500\n", ["row 2, column 'a'", "thousands", "--decimal"]),
         (CLEAN.replace("air speed", "größe"), ["columns 1 and 2", "'größe'", "--ignore 2"]),
         (CLEAN.replace("air speed", "OIL"), ["columns 1 and 3", "--ignore 3"]),
-        (CLEAN.replace("air speed", ""), ["column 1 has no name", "--ignore 1"]),
+        (CLEAN.replace("größe", ""), ["column 2 has no name", "--ignore 2"]),
+        (CLEAN.replace("0,0,1", "NA,,1").replace("1.5,0.25", "1.5,"), ["speed' (1), 'größe' (2)"]),
         (CLEAN.replace("Oil", "fat"), ["--target 'oil'", "'fat'"]),
         (CLEAN.encode("cp1252"), ["--encoding"]),
         ("", ["no rows"]),
         ("a,oil\n", ["no rows below"]),
         ("a,oil\n1,2\n3,4\n", ["at least 5 distinct rows"]),
-        ("a,oil\n" + "".join(f"{i},2\n" for i in range(6)), ["is 2 in every row"]),
+        ("a,oil\n" + "".join(f"{i * i},2\n" for i in range(6)), ["is 2 in every row"]),
     ],
 )
 def test_an_unusable_file_gets_one_line_with_the_place_and_the_remedy(fit, content, expected):
     run = fit(content)
     assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
     assert [text for text in expected if text not in run.err] == []
+
+
+def write_table(names, separator):
+    """As R's `write.table`, which gives the row names no cell in the header."""
+    header, *rows = CLEAN.replace("air speed", '"air speed"').replace(",", separator).splitlines()
+    return "\n".join([header, *map(f'"{{}}"{separator}{{}}'.format, names, rows)])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        FRAME.to_csv(),
+        FRAME.set_axis([list("aaabbbb"), list("tuvwxyz")]).to_csv(),
+        FRAME.set_axis(list("1234567")).to_csv(quoting=csv.QUOTE_NONNUMERIC, sep=";", decimal=","),
+        write_table("1234567", "\t"),
+        write_table("tuvwxyz", " "),
+    ],
+)
+def test_row_names_are_left_out_and_that_is_said(fit, content):
+    run = fit(content)
+    report = json.loads(run.out)
+    assert report["features"] == ["air speed", "größe"]
+    assert report["coef"] == pytest.approx([2, -3])
+    assert "row names" in run.err
+
+
+def test_a_column_that_counts_the_rows_is_named(fit):
+    content = FRAME.set_axis(range(101, 108)).to_csv(index_label="id")
+    assert "column 'id' only counts the rows" in fit(content).err
+    assert fit(content, "--ignore", "id").err == ""
+
+
+@pytest.mark.parametrize("suffix", [".csv.gz", ".csv.zip", ".xlsx"])
+def test_the_suffix_names_the_format(fit, tmp_path, suffix):
+    path = tmp_path / f"saved{suffix}"
+    (FRAME.to_excel if suffix == ".xlsx" else FRAME.to_csv)(path, index=False)
+    assert fit(path.read_bytes(), name=path.name).out == fit(CLEAN).out
+    damaged = fit(path.read_bytes()[:-30], name=path.name)
+    assert (damaged.status, damaged.err.count("\n")) == (2, 1)
+
+
+def test_a_name_that_the_terminal_cannot_show_does_not_cost_the_report(tmp_path):
+    (tmp_path / "data.csv").write_text(CLEAN.replace("Oil", "δ13C"), encoding="utf-8")
+    command = [sys.executable, "-m", "batchrisk", "fit", tmp_path / "data.csv", "--target", "δ13C"]
+    out = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert rb"\u03b413C" in out
+    assert b"RidgeCV" in out
 
 
 def test_the_coefficient_file_is_format_1_and_its_names_stay_text(fit, tmp_path):

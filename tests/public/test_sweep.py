@@ -1,4 +1,6 @@
 import csv
+import hashlib
+import os
 import shutil
 import signal
 import subprocess
@@ -10,6 +12,7 @@ import pandas as pd
 import pytest
 
 import batchrisk as br
+from batchrisk._tables.sweep_file import SweepFile
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "sweep-format-1.csv"
 GRID = {"n": 20, "gamma": 2, "snr": [1, 4], "b": [2, 3], "trials": 20}
@@ -109,3 +112,55 @@ def test_bad_grids_are_refused():
         sweep(penalty=1)
     with pytest.raises(ValueError, match="at most 100000 rows"):
         sweep(b=range(1, 1000), snr=range(1, 1000))
+
+
+def test_a_link_is_written_through_and_the_mode_is_kept(tmp_path):
+    link, real = tmp_path / "link.csv", tmp_path / "real.csv"
+    link.symlink_to(real)
+    sweep(output=link, trials=2)
+    real.chmod(0o600)
+    sweep(output=link, trials=3, overwrite=True)
+    assert link.is_symlink()
+    assert real.stat().st_mode & 0o777 == 0o600
+    assert set(pd.read_csv(real)["trials"]) == {3}
+    assert sorted(tmp_path.iterdir()) == [link, real]
+
+
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_a_pipe_is_refused_and_left_alone(tmp_path, overwrite):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with pytest.raises(ValueError, match="not a regular file"):
+        sweep(output=pipe, overwrite=overwrite)
+    assert pipe.is_fifo()
+
+
+def test_csv_is_not_written_under_the_suffix_of_latex(tmp_path):
+    with pytest.raises(ValueError, match="--latex"):
+        sweep(output=tmp_path / "table.tex")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_second_sweep_on_one_file_is_refused(tmp_path):
+    path, link = tmp_path / "table.csv", tmp_path / "link.csv"
+    link.symlink_to(path)
+    with (
+        SweepFile(path, ("a",), "").resumed(overwrite=False),
+        pytest.raises(ValueError, match="another sweep"),
+    ):
+        sweep(output=link, overwrite=True)
+    assert path.read_text() == "a,format,checksum\n"
+
+
+def test_a_file_that_two_sweeps_doubled_opens_and_is_mended(tmp_path):
+    header, *rows = SAMPLE.read_text().splitlines(keepends=True)
+    path = tmp_path / "table.csv"
+    path.write_text(header + "".join(rows[at] for at in (0, 1, 0, 2, 1, 2, 3, 3, 4, 5, 4, 5)))
+    assert len(sweep(output=path).rows) == 6
+    assert path.read_bytes() == SAMPLE.read_bytes()
+
+
+def test_the_settings_are_hashed_once_and_not_for_each_row(tmp_path, monkeypatch):
+    hashed, sha256 = [], hashlib.sha256
+    monkeypatch.setattr(hashlib, "sha256", lambda data: hashed.append(data) or sha256(data))
+    sweep(output=tmp_path / "table.csv", trials=2)
+    assert sum(b"min-norm" in data for data in hashed) == 1

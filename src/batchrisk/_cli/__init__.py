@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, to keep start-up short."""
 
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -28,6 +29,9 @@ for _module in (numbers, moreau, symbolic, simulation, verify, figures, data):
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Exit with 0, 1 for a failed check, or 2 and one line for bad input."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        # A name that the terminal cannot show must not cost the whole report.
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.simplefilter("default", UserWarning)
         warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
@@ -40,6 +44,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
             _fail(error.format_message(), _BAD_INPUT)
         except (ValueError, OSError, ModuleNotFoundError) as error:
             _fail(str(error), _BAD_INPUT)
+        except MemoryError as error:
+            _fail(f"out of memory; try a smaller size. {error}", _BAD_INPUT)
         except click.Abort:
             _fail("interrupted", _INTERRUPTED)
 

@@ -82,13 +82,15 @@ def fit(
     from batchrisk._tables.archive import read_archive
     from batchrisk._tables.cells import Dialect
     from batchrisk._tables.coefficients import write_coefficients
+    from batchrisk._tables.columns import warn_of_counters
     from batchrisk._tables.delimited import read_delimited
+    from batchrisk._tables.destination import csv_destination
     from batchrisk.numerics.real_data.tuning import checked_request
 
     if output is not None and output.exists() and output.samefile(data):
         raise ValueError(f"-o {output} is the data file, which would be lost; choose another name")
-    if output is not None and not output.parent.is_dir():
-        raise ValueError(f"-o {output}: there is no folder {output.parent}")
+    if output is not None:
+        csv_destination(output)
     dialect = {name: given.pop(name) for name in ("sep", "decimal", "encoding", "skip_rows")}
     dialect = {name: value for name, value in dialect.items() if value is not None}
     request = checked_request(**given)
@@ -102,6 +104,7 @@ def fit(
     except ValueError as error:
         raise ValueError(f"{data}: {error}") from None
 
+    warn_of_counters(dataset)
     report = fit_report(dataset, request)
     if output is not None:
         write_coefficients(output, report.features, report.coef.tolist(), report.intercept)

@@ -2,11 +2,21 @@
 
 import csv
 import re
+import warnings
 from pathlib import Path
 
 import numpy as np
 
-from batchrisk._tables.cells import SPREADSHEET_ERROR, Dialect, Rows, numbers, read_rows
+from batchrisk._tables.cells import (
+    SPREADSHEET_ERROR,
+    Dialect,
+    Rows,
+    decimal_mark,
+    mark_row_names,
+    numbers,
+    read_rows,
+    warn_of_row_names,
+)
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.inputs.checks import as_floats
 
@@ -21,7 +31,7 @@ def read_array(path: Path, *, matrix: bool = False) -> Floats:
         if path.suffix.lower() == ".npy":
             values = as_floats("the array", np.load(path, allow_pickle=False), truth_values=True)
         else:
-            values = _from_rows(read_rows(path, Dialect(comments=True))[0], matrix)
+            values = _from_table(path, matrix)
     except UnicodeError:
         raise ValueError(f"{path} is not UTF-8 text; save it as CSV UTF-8, or as .npy") from None
     except (ValueError, EOFError, csv.Error) as error:
@@ -29,19 +39,15 @@ def read_array(path: Path, *, matrix: bool = False) -> Floats:
     return values.ravel() if 1 in values.shape and not matrix else values
 
 
-def _from_rows(rows: Rows, matrix: bool) -> Floats:
-    for line in list(rows)[:2]:
-        if not rows[line][0]:
-            raise ValueError(
-                f"line {line} starts with an empty cell, as above pandas's index: {_BARE}"
-            )
-    if rows and _are_names(rows[min(rows)]):
-        del rows[min(rows)]
+def _from_table(path: Path, matrix: bool) -> Floats:
+    rows, separator = read_rows(path, Dialect(comments=True))
+    if rows and _is_header(rows[min(rows)]):
+        rows = _below_header(path, rows)
     if not rows:
         raise ValueError("there are no numbers")
     first, cells = next(iter(rows.items()))
     # A vector may well start with 0. If that is a header, it is longer than the matrix allows.
-    if (matrix or len(cells) > 1) and cells == [str(column) for column in range(len(cells))]:
+    if (matrix or len(cells) > 1) and _counts_from_zero(cells):
         raise ValueError(
             f"line {first} counts from 0, as pandas's header does: {_BARE}; "
             "if it is data, write its first number as 0.0"
@@ -49,16 +55,34 @@ def _from_rows(rows: Rows, matrix: bool) -> Floats:
     for line, row in rows.items():
         if len(row) != len(cells):
             raise ValueError(f"line {line} has {len(row)} cell(s); line {first} has {len(cells)}")
-    values = numbers(rows.values())
+    decimal, doubtful = decimal_mark(rows, separator)
+    if doubtful:
+        line, column = doubtful
+        message = f"{path}: the point in {rows[line][column]} is read as a decimal point"
+        warnings.warn(f"{message}, and not as a thousands separator", stacklevel=2)
+    values = numbers(rows.values(), decimal)
     if np.isnan(values).any():
         at, column = np.argwhere(np.isnan(values))[0]
         line = list(rows)[at]
         wrong = rows[line][column]
-        hint = "; use decimal points, and no thousands separators" if "," in wrong else ""
+        hint = "; use one decimal mark, and no thousands separators" if "," in wrong else ""
         raise ValueError(f"line {line} has {wrong!r:.40}, which is not a number{hint}")
     return values
 
 
-def _are_names(cells: list[str]) -> bool:
+def _below_header(path: Path, rows: Rows) -> Rows:
+    header = rows.pop(min(rows))
+    if unnamed := mark_row_names(header, rows):
+        warn_of_row_names(path, unnamed)
+    return {line: row[unnamed:] for line, row in rows.items()}
+
+
+def _counts_from_zero(cells: list[str]) -> bool:
+    return cells == [str(column) for column in range(len(cells))]
+
+
+def _is_header(cells: list[str]) -> bool:
+    if not cells[0] and _counts_from_zero(cells[1:]):
+        return True
     spoilt = any(_SPOILT_NUMBER.fullmatch(cell) or SPREADSHEET_ERROR.match(cell) for cell in cells)
     return bool(np.isnan(numbers([cells])).all()) and not spoilt

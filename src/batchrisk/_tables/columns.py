@@ -1,10 +1,12 @@
 """Which columns of a file are the target and the features."""
 
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 _NAMES_SHOWN = 6
@@ -19,11 +21,14 @@ class Dataset:
 
 
 def split_columns(
-    names: Sequence[str], target: str, ignore: Sequence[str], advice: str = ""
+    names: Sequence[str], target: str, ignore: Sequence[str], advice: str = "", row_names: int = 0
 ) -> tuple[list[int], int]:
-    """The positions of the features and of the target. `advice` follows a fault in the header."""
+    """The positions of the features and of the target, after the columns of `row_names`.
+
+    `advice` follows a fault in the header.
+    """
     ignored = {at for name in ignore for at in _ignored(names, name, advice)}
-    kept = [at for at in range(len(names)) if at not in ignored]
+    kept = [at for at in range(row_names, len(names)) if at not in ignored]
     found = _matching(names, target)
     if not found:
         raise ValueError(f"--target {target!r} is not among the columns {_listed(names)}{advice}")
@@ -48,6 +53,16 @@ def split_columns(
     return [at for at in kept if at != found[0]], found[0]
 
 
+def warn_of_counters(dataset: Dataset) -> None:
+    for name, column in zip(dataset.features, dataset.X.T, strict=True):
+        if len(column) > 2 and (np.diff(np.sort(column.astype(float))) == 1).all():
+            warnings.warn(
+                f"column {name!r} only counts the rows, and is used as a feature; "
+                f"--ignore {name!r} leaves it out",
+                stacklevel=2,
+            )
+
+
 def _matching(names: Sequence[str], wanted: str) -> list[int]:
     """Letter case counts only where it tells two columns apart."""
     wanted = wanted.strip()
@@ -61,6 +76,9 @@ def _ignored(names: Sequence[str], wanted: str, advice: str) -> list[int]:
         return found
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return [int(wanted) - 1]
+    if "," in wanted:
+        parts = filter(None, map(str.strip, wanted.split(",")))
+        return [at for part in parts for at in _ignored(names, part, advice)]
     raise ValueError(f"--ignore {wanted!r} is not among the columns {_listed(names)}{advice}")
 
 

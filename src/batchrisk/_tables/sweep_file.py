@@ -8,9 +8,17 @@ import csv
 import hashlib
 import io
 import os
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
+
+import filelock
+
+from batchrisk._tables.destination import csv_destination
 
 FORMAT_VERSION = "1"
 
@@ -23,18 +31,18 @@ class SweepFile:
     columns: tuple[str, ...]
     settings: str
 
-    def resume(self, overwrite: bool) -> list[list[str]]:
-        """The cells of the finished rows. The file is left ready for `append`."""
-        rows = self._read() if self.path.exists() and not overwrite else []
-        text = _lines([self._header, *(self._sealed(*row) for row in enumerate(rows))])
-        if not self.path.parent.is_dir():
-            raise ValueError(f"the folder {self.path.parent} does not exist")
-        if not self.path.exists() or self.path.read_bytes() != text.encode():
-            # Written beside the file and then moved, so that a kill here loses nothing.
-            draft = self.path.with_name(f".{self.path.name}.{os.getpid()}")
-            draft.write_text(text, encoding="utf-8", newline="")
-            draft.replace(self.path)
-        return rows
+    @contextmanager
+    def resumed(self, overwrite: bool) -> Iterator[list[list[str]]]:
+        """Gives the cells of the finished rows, and holds the file ready for `append`."""
+        target = csv_destination(self.path)
+        # Only a loop of links leaves the target a link.
+        if (self.path.exists() and not self.path.is_file()) or target.is_symlink():
+            raise ValueError(f"{self.path} is not a regular file, which a sweep needs to resume")
+        # A finished sweep opens in a read-only folder too, where there can be no lock.
+        with _locked(target) if os.access(target.parent, os.W_OK) else nullcontext():
+            rows = self._read() if target.exists() and not overwrite else []
+            _store(target, _lines([self._header, *(self._sealed(*row) for row in enumerate(rows))]))
+            yield rows
 
     def append(self, position: int, cells: Sequence[str]) -> None:
         with self.path.open("a", encoding="utf-8", newline="") as file:
@@ -44,8 +52,14 @@ class SweepFile:
     def _header(self) -> list[str]:
         return [*self.columns, "format", "checksum"]
 
+    @cached_property
+    def _settings_digest(self) -> Any:
+        """The settings are as long as the sweep, so they are hashed once and not for each row."""
+        return hashlib.sha256(f"{self.settings}\n".encode())
+
     def _sealed(self, position: int, cells: Sequence[str]) -> list[str]:
-        digest = hashlib.sha256("\n".join([self.settings, str(position), *cells]).encode())
+        digest = self._settings_digest.copy()
+        digest.update("\n".join([str(position), *cells]).encode())
         # The letter keeps a spreadsheet from reading it as a number.
         return [*cells, FORMAT_VERSION, "c" + digest.hexdigest()[:11]]
 
@@ -59,24 +73,57 @@ class SweepFile:
             header, rows = [], []
         if header != self._header:
             raise self._refusal("does not have a sweep's columns as batchrisk writes them")
-        for position, row in enumerate(rows):
-            if row == self._sealed(position, row[:-2]):
+        finished: list[list[str]] = []
+        for row in rows:
+            if row == self._sealed(len(finished), row[:-2]):
+                finished.append(row)
+        # Two sweeps that once shared the file have left copies of its rows, which are dropped.
+        known = set(map(tuple, finished))
+        for number, row in enumerate(rows, 1):
+            torn = number == len(rows) and not text.endswith("\n") and _is_torn(row, header)
+            if tuple(row) in known or torn:
                 continue
-            if position == len(rows) - 1 and not text.endswith("\n") and _is_torn(row, header):
-                return [row[:-2] for row in rows[:-1]]
             if len(row) == len(header) and row[-2].strip() != FORMAT_VERSION:
                 raise self._refusal(
                     f"has format {row[-2]}, and this release reads {FORMAT_VERSION}"
                 )
-            raise self._refusal(
-                f"has a row ({position + 1}) from other settings, or one that was edited"
-            )
-        return [row[:-2] for row in rows]
+            raise self._refusal(f"has a row ({number}) from other settings, or one that was edited")
+        return [row[:-2] for row in finished]
 
     def _refusal(self, reason: str) -> ValueError:
         return ValueError(
             f"{self.path} {reason}; choose another file, or replace it with overwrite (--overwrite)"
         )
+
+
+@contextmanager
+def _locked(target: Path) -> Iterator[None]:
+    """The system lifts the lock of a process that is killed, so a leftover file blocks nothing."""
+    marker = target.with_name(f".{target.name}.lock")
+    lock = filelock.FileLock(marker)
+    try:
+        lock.acquire(timeout=0)
+    except filelock.Timeout:
+        raise ValueError(
+            f"another sweep is writing {target}; let it end, or choose another file"
+        ) from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            marker.unlink()
+        lock.release()
+
+
+def _store(target: Path, text: str) -> None:
+    if not target.exists():
+        target.touch()
+    if target.read_bytes() != text.encode():
+        # Written beside the file and then moved, so that a kill here loses nothing.
+        draft = target.with_name(f".{target.name}.{os.getpid()}")
+        draft.write_bytes(text.encode())
+        shutil.copymode(target, draft)
+        draft.replace(target)
 
 
 def _is_torn(row: list[str], header: list[str]) -> bool:

@@ -4,6 +4,7 @@ import signal
 import threading
 import time
 
+import joblib
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -36,6 +37,11 @@ def test_each_worker_has_one_blas_thread(jobs, monkeypatch):
         for pools in Backend(jobs).run([threadpool_info] * 2):
             assert {pool["num_threads"] for pool in pools if pool["user_api"] == "blas"} == {1}
         assert threadpool_info() == before
+
+
+def test_a_callers_joblib_back_end_does_not_get_in_the_way():
+    with joblib.parallel_config(backend="multiprocessing"):
+        assert list(Backend(2).run([int, float])) == [0, 0.0]
 
 
 def test_a_cluster_gives_the_same_samples(client, cli):

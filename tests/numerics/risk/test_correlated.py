@@ -163,3 +163,9 @@ def test_simulate_draws_from_the_law_and_says_that_its_theory_is_gaussian(cli):
 def test_simulate_refuses_what_it_cannot_draw(options, message):
     with pytest.raises(ValueError, match=message):
         br.simulate("bmn", n=10, snr=4, **options)
+
+
+def test_the_warning_names_every_b_that_is_out_of_range():
+    spectrum = 1 / np.arange(1, 201)
+    with pytest.warns(UserWarning, match="b = 2, 4, 10 is too large"):
+        br.prediction_risk("bmn", n=100, snr=4, b=[1, 2, 4, 10], spectrum=spectrum, signal=spectrum)
