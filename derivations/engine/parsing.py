@@ -1,7 +1,9 @@
 """Users' formulas as SymPy. Text is built from an allow-listed syntax tree, and never executed."""
 
 import ast
+import contextlib
 import difflib
+import itertools
 import math
 import operator
 import re
@@ -19,6 +21,7 @@ MAX_DIGITS = 3000
 MAX_CHOICES = 8
 
 _FUNCTIONS = {"sqrt": sp.sqrt, "exp": sp.exp, "log": sp.log, "abs": sp.Abs, "Abs": sp.Abs}
+_FUNCTIONS |= {f.__name__: f for f in (sp.sign, sp.Heaviside, sp.tanh, sp.erf, sp.sin, sp.cos)}
 _EXTREMA = {"max": sp.Max, "min": sp.Min, "Max": sp.Max, "Min": sp.Min}
 _CONSTANTS = {"pi": sp.pi, "inf": sp.oo, "oo": sp.oo}
 _ARITHMETIC = {
@@ -45,6 +48,10 @@ _SPELLINGS = str.maketrans(
 )
 # A symbol counts as a number of about 3 when the size of a power is estimated.
 _SYMBOL_DIGITS = 0.5
+
+
+class UnreadableText(ValueError):
+    """Text that is not one expression. Its cause is the `SyntaxError`."""
 
 
 class UnknownSymbol(ValueError):
@@ -85,23 +92,28 @@ def _look_up(name: str, symbols: Mapping[str, sp.Expr]) -> sp.Expr:
     raise UnknownSymbol(f"unknown symbol {name!r} in the formula{hint}")
 
 
-def _from_text(text: str, symbols: Mapping[str, sp.Expr]) -> sp.Basic:
-    if len(text) > MAX_LENGTH:
+def syntax_tree(text: str, limit: int = MAX_LENGTH) -> tuple[ast.expr, str]:
+    """The tree of a text, and the text with its other spellings of symbols made plain."""
+    if len(text) > limit:
         raise ValueError(
-            f"the formula is too long: {len(text)} characters, and the limit is {MAX_LENGTH}"
+            f"the formula is too long: {len(text)} characters, and the limit is {limit}"
         )
     source = re.sub(r"\blambda\b", "penalty", text.translate(_SPELLINGS)).strip()
     if "#" in source:
         raise ValueError("'#' is not allowed in a formula")
     try:
-        tree = ast.parse(source, mode="eval").body
+        return ast.parse(source, mode="eval").body, source
     except (RecursionError, MemoryError):
         raise ValueError("the formula is nested too deeply") from None
     except SyntaxError as error:
-        raise ValueError(
+        raise UnreadableText(
             f"cannot read the formula {text!r:.80} ({error.msg}); "
             "write it as in 2*gamma/(1 - xi)**2"
-        ) from None
+        ) from error
+
+
+def _from_text(text: str, symbols: Mapping[str, sp.Expr]) -> sp.Basic:
+    tree, source = syntax_tree(text)
     builder = _Builder(source, {**_CONSTANTS, **symbols})
     if isinstance(tree, ast.Compare) and len(tree.ops) == 1 and type(tree.ops[0]) in _RELATIONS:
         sides = (builder.build(side, 0)[0] for side in (tree.left, *tree.comparators))
@@ -157,10 +169,43 @@ class _Builder:
                 if sum(len(_EXTREMA[name].make_args(choice)) for choice in choices) > MAX_CHOICES:
                     raise ValueError(f"{name} takes at most {MAX_CHOICES} values in a formula")
                 return _EXTREMA[name](*choices), max(sizes)
+            case ast.IfExp(test=test, body=body, orelse=otherwise):
+                return self._branches([(body, test), (otherwise, ast.Constant(True))], depth)
+            case ast.Call(func=ast.Name(id="Piecewise"), args=[_, *_], keywords=[]):
+                pairs = [pair.elts for pair in node.args if isinstance(pair, ast.Tuple)]
+                if [len(pair) for pair in pairs] == [2] * len(node.args):
+                    return self._branches([(value, test) for value, test in pairs], depth)
         raise ValueError(
             f"{self._text(node)!r:.80} is not allowed in a formula: use numbers, symbols, "
-            "+ - * / **, sqrt(x), exp(x), log(x), abs(x), max(x, y) and min(x, y)"
+            "+ - * / **, sqrt, exp, log, abs, sign, Heaviside, tanh, erf, sin, cos, max, min "
+            "and Piecewise"
         )
+
+    def _branches(
+        self, pairs: list[tuple[ast.expr, ast.expr]], depth: int
+    ) -> tuple[sp.Expr, float]:
+        if len(pairs) > MAX_CHOICES:
+            raise ValueError(f"Piecewise takes at most {MAX_CHOICES} branches in a formula")
+        values, sizes = zip(*(self.build(value, depth) for value, _ in pairs), strict=True)
+        tests = [self._test(test, depth) for _, test in pairs]
+        return sp.Piecewise(*zip(values, tests, strict=True)), max(sizes)
+
+    def _test(self, node: ast.expr, depth: int) -> sp.Basic:
+        """The condition of a branch."""
+        match node:
+            case ast.Constant(value=True):
+                return sp.true
+            case ast.BinOp(left=left, op=ast.BitAnd() | ast.BitOr() as op, right=right) if (
+                depth <= MAX_DEPTH
+            ):
+                joined = sp.And if isinstance(op, ast.BitAnd) else sp.Or
+                return joined(self._test(left, depth + 1), self._test(right, depth + 1))
+            case ast.Compare(ops=ops) if all(type(op) in _RELATIONS for op in ops):
+                sides = [self.build(side, depth)[0] for side in (node.left, *node.comparators)]
+                compared = zip(ops, itertools.pairwise(sides), strict=True)
+                with contextlib.suppress(TypeError):  # A side is not real.
+                    return sp.And(*(_RELATIONS[type(op)](*pair) for op, pair in compared))
+        raise ValueError(f"{self._text(node)!r:.80} is not a condition, such as s > 2.5")
 
     def _bounded(self, node: ast.expr, digits: float) -> float:
         if digits > MAX_DIGITS:
