@@ -10,8 +10,16 @@ from batchrisk.derivations.engine import claims
 from batchrisk.derivations.engine.decide import decide
 from batchrisk.derivations.engine.domain import Domain
 from batchrisk.derivations.engine.steps import Result, Step
+from batchrisk.theory.core.premise import Kind, Premise
 from batchrisk.theory.core.quantity import Quantity, unfold
 from batchrisk.theory.core.record import Record
+
+_KIND_IF_STATED: dict[str, Kind] = {
+    "published": "cited",
+    "classical": "cited",
+    "derived": "unproved",
+    "approximate": "numerical",
+}
 
 
 @dataclass(frozen=True)
@@ -121,17 +129,17 @@ def all_steps(argument: Argument) -> tuple[Step, ...]:
     return tuple(steps.values())
 
 
-def assumptions(argument: Argument) -> tuple[str, ...]:
-    """The citation of every assumed step, and every lemma that is only stated."""
-    cited = [
-        s.claim.citation for s in all_steps(argument) if isinstance(s.claim, claims.Assumption)
-    ]
-    stated = [
-        f"the formula {part.target.name}, which is stated and not derived"
-        for part in argument.in_order()
-        if part.target and not part.steps and not part.is_definition
-    ]
-    return tuple(dict.fromkeys(cited + stated))
+def premises(argument: Argument) -> tuple[Premise, ...]:
+    """What the assumed steps take on trust, and every lemma that is only stated."""
+    found = []
+    for part in argument.in_order():
+        for step in part.steps:
+            if isinstance(step.claim, claims.Assumption):
+                found += step.claim.premise.with_needs()
+        if part.target and not part.steps and not part.is_definition:
+            citation = f"the formula {part.target.name}, which is stated and not derived"
+            found.append(Premise(citation, _KIND_IF_STATED[part.target.source.status]))
+    return tuple(dict.fromkeys(found))
 
 
 def problems(argument: Argument) -> tuple[str, ...]:

@@ -19,6 +19,7 @@ from batchrisk.derivations.engine.decide import (
 )
 from batchrisk.derivations.engine.domain import Domain
 from batchrisk.derivations.engine.moments import Variable, expectation
+from batchrisk.theory.core.premise import Premise
 from batchrisk.theory.core.quantity import unfold
 
 Pairs = tuple[tuple[sp.Symbol, sp.Expr], ...]
@@ -54,7 +55,7 @@ def _at(expr: sp.Basic, pairs: Pairs) -> sp.Expr:
 @dataclass(frozen=True)
 class Assumption:
     value: sp.Expr
-    citation: str
+    premise: Premise
     variables: tuple[Variable, ...] = ()
 
     @property
@@ -62,7 +63,7 @@ class Assumption:
         return (self.value,)
 
     def decide(self, domain: Domain) -> Verdict:
-        return Verdict("assumed", detail=self.citation)
+        return Verdict("assumed", detail=self.premise.citation)
 
 
 @dataclass(frozen=True)

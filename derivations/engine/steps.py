@@ -17,6 +17,7 @@ from batchrisk.derivations.engine.domain import Domain
 from batchrisk.derivations.engine.limits import Limit
 from batchrisk.derivations.engine.moments import Variable
 from batchrisk.theory.core.parameter import Parameter
+from batchrisk.theory.core.premise import Kind, Premise
 from batchrisk.theory.core.quantity import Quantity
 from batchrisk.theory.core.record import Record
 
@@ -50,7 +51,7 @@ class Step:
     @property
     def content(self) -> object:
         """Equal for steps that read the same, in whichever derivations they stand."""
-        return self.reason, self.claim, self.provisos
+        return self.reason, self.claim, self.notation, self.provisos
 
     @property
     def verdict(self) -> Verdict:
@@ -86,14 +87,23 @@ class Working:
         """The length of `degrees` standard normals, independent of the others."""
         return self._variable(Variable(sp.Symbol(name, positive=True), self._read(degrees)))
 
-    def assume(self, reason: str, value: Value, *, name: str = "", citation: str) -> sp.Expr:
-        """A value on the authority of a probability theorem. It is listed with every result."""
-        if not citation.strip():
-            raise ValueError("an assumption needs a citation")
+    def assume(
+        self,
+        reason: str,
+        value: Value,
+        *,
+        name: str = "",
+        citation: str | Premise,
+        kind: Kind = "cited",
+    ) -> sp.Expr:
+        """A value taken on trust. It is listed with every result that rests on it.
+
+        `kind` is "cited" (a theorem), "unproved", "numerical" (a finding) or "hypothesis".
+        """
+        premise = citation if isinstance(citation, Premise) else Premise(citation, kind)
         assumed = self._value(value)
-        return self._add(
-            reason, claims.Assumption(assumed, citation, self._random_in(assumed)), value, name
-        )
+        claim = claims.Assumption(assumed, premise, self._random_in(assumed))
+        return self._add(reason, claim, value, name)
 
     def identity(
         self, reason: str, left: Value, value: Value, *, name: str = "", where: Iterable[Value] = ()

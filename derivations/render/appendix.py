@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from batchrisk.derivations.engine.argument import Argument, assumptions, outermost, problems
+from batchrisk.derivations.engine.argument import Argument, outermost, premises, problems
 from batchrisk.derivations.engine.steps import Step
 from batchrisk.derivations.render.document import escape, own_prose
 from batchrisk.derivations.render.equations import (
@@ -135,9 +135,12 @@ class _Writer:
         lines = []
         if found := problems(argument):
             lines.append(rf"\textbf{{Not established: {escape('; '.join(found))}.}}")
-        for citation in assumptions(argument):
+        for citation in [premise.citation for premise in premises(argument)]:
             self._assumed.setdefault(citation, f"A{len(self._assumed) + 1}")
-        if tags := sorted(self._assumed[citation] for citation in assumptions(argument)):
+        if tags := sorted(
+            self._assumed[citation]
+            for citation in [premise.citation for premise in premises(argument)]
+        ):
             lines.append(rf"{{\small The result rests on {', '.join(tags)}.}}")
         return lines
 

@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from batchrisk.derivations.engine.argument import Argument, assumptions, problems
+from batchrisk.derivations.engine.argument import Argument, premises, problems
 from batchrisk.derivations.render.equations import Notation, equation, where, with_new_shorthands
 from batchrisk.derivations.render.lines import display
 from batchrisk.theory.core.status import status_label
@@ -25,7 +25,7 @@ def notebook_latex(argument: Argument) -> str:
         if clauses := [*where(step, new, _SHOW), *map(_SHOW, step.provisos)]:
             rows.append(r"\quad \text{where } " + r",\ ".join(clauses))
     rows += _text(argument.statement)
-    for citation in assumptions(argument):
+    for citation in [premise.citation for premise in premises(argument)]:
         rows += _text(f"Rests on {citation}.")
     for problem in problems(argument):
         rows += _text(f"NOT ESTABLISHED: {problem}")

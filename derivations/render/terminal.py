@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 
-from batchrisk.derivations.engine.argument import Argument, assumptions, problems
+from batchrisk.derivations.engine.argument import Argument, premises, problems
 from batchrisk.derivations.engine.steps import Step
 from batchrisk.derivations.render.equations import Notation, equation, where, with_new_shorthands
 from batchrisk.derivations.render.text import domain_text, record_text
@@ -26,7 +26,7 @@ def argument_text(argument: Argument) -> str:
         blocks.append(argument.statement)
     if target:
         blocks.append("\n".join(_wrapped(line, "") for line in record_text(target).splitlines()))
-    if rests_on := assumptions(argument):
+    if rests_on := [premise.citation for premise in premises(argument)]:
         blocks.append("\n".join(["Rests on:", *(_wrapped(text, "  - ") for text in rests_on)]))
     if found := problems(argument):
         blocks.append("\n".join(["NOT ESTABLISHED:", *(_wrapped(text, "  - ") for text in found)]))

@@ -140,7 +140,7 @@ class Derivation:
         """Check each step and that the steps connect, as a `DerivationCheck`."""
         problems = argument.problems(self._argument)
         verdicts = tuple(step.verdict for step in self.steps)
-        assumptions = argument.assumptions(self._argument)
+        assumptions = tuple(premise.citation for premise in argument.premises(self._argument))
         return DerivationCheck(not problems, verdicts, assumptions, problems)
 
     def latex(self, *, standalone: bool = False, names: Mapping[str, str] | None = None) -> str:
