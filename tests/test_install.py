@@ -46,7 +46,7 @@ def test_the_sdist_has_what_its_tests_and_manual_need(built):
 
 @pytest.mark.parametrize("kind", ["wheel", "git"])
 def test_an_install_runs_the_main_job_from_another_folder(kind, built, programs, tmp_path):
-    clean = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    clean = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
     source = next(built.glob("*.whl")) if kind == "wheel" else f"git+{ROOT.as_uri()}"
     pip = [sys.executable, "-m", "pip", "--python", programs / "python", "--quiet"]
     subprocess.run([*pip, "uninstall", "--yes", "batchrisk"], env=clean, check=True)

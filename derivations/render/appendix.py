@@ -9,7 +9,7 @@ import sympy as sp
 
 from batchrisk.derivations.engine.argument import Argument, outermost, premises, problems
 from batchrisk.derivations.engine.steps import Step
-from batchrisk.derivations.render.document import escape, own_prose
+from batchrisk.derivations.render.document import own_prose
 from batchrisk.derivations.render.equations import (
     Equation,
     Notation,
@@ -18,6 +18,7 @@ from batchrisk.derivations.render.equations import (
     laws,
     shorthands,
 )
+from batchrisk.derivations.render.escaping import escape
 from batchrisk.derivations.render.latex import domain_sentence, record_latex
 from batchrisk.derivations.render.layout import keeping
 from batchrisk.derivations.render.lines import PAGE_WIDTH, display, width

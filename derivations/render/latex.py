@@ -7,7 +7,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
-from batchrisk.derivations.render.document import identifier
+from batchrisk.derivations.render.escaping import identifier
 from batchrisk.derivations.render.layout import (
     arrange,
     fraction,

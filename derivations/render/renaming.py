@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import sympy as sp
 
-from batchrisk.derivations.render.document import GREEK, escape
+from batchrisk.derivations.render.escaping import GREEK, escape
 from batchrisk.theory.core.quantity import quantities
 from batchrisk.theory.parameters import PARAMETERS
 

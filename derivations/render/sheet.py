@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
-from batchrisk.derivations.render.document import escape, identifier, own_prose, with_symbols
+from batchrisk.derivations.render.document import own_prose, with_symbols
+from batchrisk.derivations.render.escaping import escape, identifier
 from batchrisk.derivations.render.latex import domain_sentence, record_latex
 from batchrisk.theory.catalogue import TOPICS, Topic
 from batchrisk.theory.core.record import Record

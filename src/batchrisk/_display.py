@@ -1,4 +1,4 @@
-"""Results as aligned text for terminals, and as tables for Jupyter."""
+"""Results as aligned text for terminals, and as tables for Jupyter and for papers."""
 
 import html
 import textwrap
@@ -13,17 +13,33 @@ _STYLE = 'style="text-align:left;padding:0 0.6em"'
 
 
 @dataclass(frozen=True)
+class StandardError:
+    """A cell that gives the standard error of the cell before it."""
+
+    value: Any
+
+
+@dataclass(frozen=True)
 class Table:
+    """`digits` are those of the printed text; a paper's table has its own."""
+
     title: str
     rows: Sequence[Sequence[object]]
     header: Sequence[str] = ()
     notes: Sequence[str] = ()
+    digits: int = 6
 
     @property
     def cells(self) -> list[list[str]]:
         """The header, if there is one, and then the rows."""
         rows = [self.header, *self.rows] if self.header else self.rows
-        return [list(map(cell, row)) for row in rows]
+        return [[self._cell(value) for value in row] for row in rows]
+
+    def _cell(self, value: object) -> str:
+        if not isinstance(value, StandardError):
+            return cell(value, self.digits)
+        error = cell(value.value, 2)
+        return error if self.header else f"standard error {error}"
 
     def text(self) -> str:
         cells = self.cells
@@ -47,6 +63,18 @@ class Tabulated:
 
     def _table(self) -> Table:
         raise NotImplementedError
+
+    def latex(self) -> str:
+        """The printed table as a LaTeX table, which needs the booktabs package.
+
+        Returns
+        -------
+        str
+            Numbers have four digits, or as many as their standard errors justify.
+        """
+        from batchrisk._latex_table import latex_table
+
+        return latex_table(self._table())
 
     def __str__(self) -> str:
         return self._table().text()

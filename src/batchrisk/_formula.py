@@ -14,7 +14,8 @@ from batchrisk._display import Table
 from batchrisk._types import Numbers
 from batchrisk.derivations.engine.argument import Argument
 from batchrisk.derivations.own.equality import compare_with
-from batchrisk.derivations.render.document import escape, standalone
+from batchrisk.derivations.render.document import standalone
+from batchrisk.derivations.render.escaping import escape
 from batchrisk.derivations.render.latex import domain_latex, record_latex
 from batchrisk.derivations.render.renaming import checked_names
 from batchrisk.derivations.render.sheet import sheet

@@ -9,7 +9,7 @@ from warnings import warn
 
 import numpy as np
 
-from batchrisk._display import Table, Tabulated, cell, setting
+from batchrisk._display import StandardError, Table, Tabulated, setting
 from batchrisk._risk import problem, problem_text
 from batchrisk._types import Argument, Numbers
 from batchrisk.numerics.estimators.choice import choose_or_wrap
@@ -76,8 +76,8 @@ class Simulation(Tabulated):
             "simulated bias": (self.bias, self.bias_stderr),
             "simulated excess noise": (self.noise, self.noise_stderr),
         }
-        rows = [
-            (label, mean, f"standard error {cell(stderr, digits=2)}")
+        rows: list[tuple[object, ...]] = [
+            (label, mean, StandardError(stderr))
             for label, (mean, stderr) in measured.items()
             if mean is not None
         ]

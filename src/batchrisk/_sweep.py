@@ -11,7 +11,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from batchrisk._display import Table, Tabulated, cell
+from batchrisk._display import StandardError, Table, Tabulated
 from batchrisk._extras import needs_extra
 from batchrisk._risk import problem
 from batchrisk._tables.sweep_file import SweepFile
@@ -69,12 +69,14 @@ class Sweep(Tabulated):
     def _table(self) -> Table:
         shown = [*list(_SETTINGS)[:9], "theory", "mean", "stderr", "status"]
         shown = [c for c in shown if c != "xi" and any(row[c] is not None for row in self.rows)]
-        rows = [[cell(row[c], 2 if c == "stderr" else 5) for c in shown] for row in self.rows]
+        rows = [
+            [StandardError(row[c]) if c == "stderr" else row[c] for c in shown] for row in self.rows
+        ]
         notes = [f"Warning: {w}." for w in dict.fromkeys(row["warning"] for row in self.rows) if w]
         title = "Sweep of {trials} trials a row, seed {seed}, method {method}".format(
             **self.rows[0]
         )
-        return Table(title, rows, shown, notes)
+        return Table(title, rows, shown, notes, digits=5)
 
 
 @dataclass(frozen=True)

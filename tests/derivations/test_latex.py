@@ -4,7 +4,8 @@ import pytest
 import sympy as sp
 
 import batchrisk as br
-from batchrisk.derivations.render.document import escape, standalone
+from batchrisk.derivations.render.document import standalone
+from batchrisk.derivations.render.escaping import escape
 from batchrisk.derivations.render.latex import to_latex
 from batchrisk.derivations.render.layout import arrange
 from batchrisk.derivations.render.text import written_out

@@ -6,7 +6,7 @@ import click
 
 import batchrisk as br
 from batchrisk._cli import options
-from batchrisk._cli.output import show
+from batchrisk._cli.output import show, with_latex
 
 
 @click.command("optimal-b", cls=options.WithEstimators)
@@ -22,6 +22,7 @@ from batchrisk._cli.output import show
 @options.number("--min-b", help="Smallest batch size allowed.")
 @options.number("--max-b", help="Largest batch size allowed.")
 @options.as_json
+@with_latex
 def optimal_b(as_json: bool, **arguments: Any) -> None:
     """The best batch size, beside its alternatives.
 
@@ -37,6 +38,7 @@ def optimal_b(as_json: bool, **arguments: Any) -> None:
 @options.estimator_options
 @click.option("--bound", metavar="upper|lower", help="The paper's bound, not the exact risk.")
 @options.as_json
+@with_latex
 def risk(estimator: str, as_json: bool, **arguments: Any) -> None:
     """The risk of an estimator, from its formula.
 

@@ -1,16 +1,37 @@
 """What commands print and write."""
 
 import dataclasses
+import functools
 import json
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 
-def show(result: object, as_json: bool) -> None:
-    click.echo(json.dumps(_plain(result), allow_nan=False) if as_json else str(result))
+def with_latex(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Gives --latex to a command that hands a table to `show`."""
+
+    @click.option("--latex", "as_latex", is_flag=True, help="Print a booktabs table instead.")
+    @functools.wraps(command)
+    def run(as_latex: bool, **arguments: Any) -> Any:
+        if as_latex and arguments.get("as_json"):
+            raise ValueError("give --json or --latex, not both")
+        click.get_current_context().meta["as_latex"] = as_latex
+        return command(**arguments)
+
+    return run
+
+
+def show(result: Any, as_json: bool) -> None:
+    if as_json:
+        click.echo(json.dumps(_plain(result), allow_nan=False))
+    elif click.get_current_context().meta.get("as_latex"):
+        click.echo(result.latex())
+    else:
+        click.echo(str(result))
 
 
 def write(text: str, output: Path | None) -> None:

@@ -8,7 +8,7 @@ import click
 
 import batchrisk as br
 from batchrisk._cli import options
-from batchrisk._cli.output import show
+from batchrisk._cli.output import show, with_latex
 from batchrisk._extras import needs_extra
 
 _CONNECT_SECONDS = 10
@@ -59,6 +59,7 @@ def _client(scheduler: str | None) -> Iterator[Any]:
 @sampling_options
 @click.option("--parts", is_flag=True, help="Measure the bias and the excess noise too.")
 @options.as_json
+@with_latex
 def simulate(estimator: str, as_json: bool, scheduler: str | None, **arguments: Any) -> None:
     """The risk of an estimator on random data, beside its formula."""
     with _client(scheduler) as client:
@@ -76,6 +77,7 @@ def simulate(estimator: str, as_json: bool, scheduler: str | None, **arguments: 
 @click.option("-o", "--output", type=options.FILE, help="A CSV file to save to, and resume from.")
 @click.option("--overwrite", is_flag=True, help="Start the file afresh, whatever it holds.")
 @options.as_json
+@with_latex
 def sweep(
     estimators: tuple[str, ...], as_json: bool, scheduler: str | None, **arguments: Any
 ) -> None:
