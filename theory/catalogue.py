@@ -17,6 +17,7 @@ from batchrisk.theory.batch import (
     variants,
 )
 from batchrisk.theory.core.record import Record
+from batchrisk.theory.core.setting import Setting
 from batchrisk.theory.moreau import (
     benign,
     envelopes,
@@ -34,6 +35,7 @@ class Topic:
     title: str
     records: tuple[Record, ...]
     module: str
+    setting: Setting | None
 
 
 def records_in(module: ModuleType) -> tuple[Record, ...]:
@@ -42,7 +44,8 @@ def records_in(module: ModuleType) -> tuple[Record, ...]:
 
 def _topic(module: ModuleType) -> Topic:
     title = str(module.__doc__).splitlines()[0].removesuffix(".")
-    return Topic(module.__name__.rpartition(".")[2], title, records_in(module), module.__name__)
+    name, setting = module.__name__.rpartition(".")[2], getattr(module, "SETTING", None)
+    return Topic(name, title, records_in(module), module.__name__, setting)
 
 
 _BATCH = (
@@ -61,3 +64,12 @@ _BATCH = (
 _MOREAU = (losses, regularity, envelopes, surrogate, generalisation, benign, sharp)
 TOPICS = tuple(map(_topic, (*_BATCH, *_MOREAU)))
 RECORDS = {record.name: record for topic in TOPICS for record in topic.records}
+TOPIC_OF = {record.name: topic for topic in TOPICS for record in topic.records}
+
+
+def setting_of(record: Record) -> Setting | None:
+    """The record's own setting, unless its topic has one that lies within that."""
+    narrower = TOPIC_OF[record.name].setting if record.name in TOPIC_OF else None
+    if narrower and record.setting in narrower.outermost_first():
+        return narrower
+    return record.setting

@@ -8,6 +8,7 @@ import sympy as sp
 
 from batchrisk.theory.core.parameter import Parameter
 from batchrisk.theory.core.quantity import Quantity, unfold
+from batchrisk.theory.core.setting import Setting
 from batchrisk.theory.core.status import Status
 
 
@@ -35,7 +36,8 @@ class Record:
     `folded` are the quantities that LaTeX keeps by name. `table` describes the parameters, in the
     order of the arguments; it may list more than the result uses. The `role` is "risk" for an
     estimator's risk, a part of it or a bound on it: what a simulation can test. The conditions are
-    its regime.
+    its regime. `setting` says in words what the result is about; a topic's module may narrow it,
+    as its `SETTING`.
     """
 
     value: Quantity
@@ -47,6 +49,7 @@ class Record:
     folded: tuple[Quantity, ...] = ()
     _: KW_ONLY
     table: tuple[Parameter, ...]
+    setting: Setting | None = None
     role: ClassVar[str] = "ingredient"
 
     @property

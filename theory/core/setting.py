@@ -1,0 +1,19 @@
+"""The model that a result is about, in words."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A paragraph, with mathematics between dollar signs and users' text between backticks.
+
+    It is read after the settings that it lies `within`. `symbols` pairs notations with their
+    meanings: such a notation stands for the same thing in whichever result it occurs.
+    """
+
+    text: str
+    symbols: tuple[tuple[str, str], ...] = ()
+    within: "Setting | None" = None
+
+    def outermost_first(self) -> list["Setting"]:
+        return [*(self.within.outermost_first() if self.within else ()), self]
