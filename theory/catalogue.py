@@ -66,6 +66,17 @@ TOPICS = tuple(map(_topic, (*_BATCH, *_MOREAU)))
 RECORDS = {record.name: record for topic in TOPICS for record in topic.records}
 TOPIC_OF = {record.name: topic for topic in TOPICS for record in topic.records}
 
+# What people come for. The other records are lemmas, special cases and constants.
+_MAIN = """
+    bmn_upper_bound bmn_lower_bound sbmn_upper_bound sbmn_lower_bound
+    bmn_risk sbmn_risk tuned_bmn_risk bmn_risk_below batch_rule_risk iterated_bmn_risk
+    bmn_bound_optimal_b bmn_optimal_b sbmn_optimal_b min_norm_risk min_norm_risk_below
+    subsampled_risk averaging_risk ridge_risk tuned_ridge_risk bmn_finite_risk correlated_risk
+    square_envelope moreau_envelope_bound moreau_optimistic_bound moreau_smooth_bound
+    moreau_lipschitz_bound moreau_benign_loss_bound saddle_objective square_ridge_test_loss
+"""
+MAIN_RESULTS = {name: RECORDS[name] for name in _MAIN.split()}
+
 
 def setting_of(record: Record) -> Setting | None:
     """The record's own setting, unless its topic has one that lies within that."""

@@ -1,4 +1,4 @@
-"""The paper's bounds, by the paper's route."""
+"""The published bounds. The lower ODE restates the paper's recursion."""
 
 import sympy as sp
 
@@ -23,7 +23,15 @@ from batchrisk.theory.batch.symbols import (
     p,
     t,
 )
+from batchrisk.theory.core.premise import Premise
 from batchrisk.theory.core.record import Record
+
+_RATIO_OF_MEANS = Premise(
+    "a new summary's squared distance from the earlier ones can be replaced by its mean",
+    "unproved",
+    """That distance is nearly chi-squared with $p - j$ degrees of freedom. This is a shortcut of
+    ours: arXiv:2306.08432, Lemma 1 is proved there by another route, which bounds the error.""",
+)
 
 
 @derives(bounds.BIAS_STEP)
@@ -34,13 +42,13 @@ def _bias_step(w: Script) -> None:
         "the signal. This is its mean squared product with a new summary.",
         (alpha * Z + sp.sqrt(alpha * (1 - alpha)) * w.normal("h")) ** 2,
         alpha * (1 + k * alpha),
-        name="M",
+        name="U",
     )
     length = w.assume(
         "The new summary's squared distance from the span of j earlier ones concentrates.",
         p - j,
         name=r"\ell",
-        citation="Lemma 1 of arXiv:2306.08432, which bounds the error of this replacement",
+        citation=_RATIO_OF_MEANS,
     )
     w.identity(
         "Projecting on the new direction removes their ratio.", gain / length, bounds.BIAS_STEP
@@ -64,7 +72,7 @@ def _lower_ode(w: Script) -> None:
         "Replace the square of the bias by the bias itself.",
         bounds.UPPER_ODE.value - k * (alpha - alpha**2) / (1 - t),
         -(alpha * (1 + k) / (1 - t)),
-        name="F",
+        name=r"\underline{\alpha}'",
     )
     reason = "The bias lies between 0 and 1, so this linear rate overstates the fall."
     w.inequality(reason, bounds.UPPER_ODE.value, ">=", rate)
@@ -108,7 +116,10 @@ def _theorem(moment: Record, noise: tuple[Record, Record], risk: tuple[Record, R
     @derives(noise[0])
     def upper_noise(w: Script) -> None:
         w.inequality(
-            "Dropping the last term can only raise it.", woodbury(w, "noise"), "<=", noise_form
+            "Dropping the last term can only raise the excess noise.",
+            woodbury(w, "noise"),
+            "<=",
+            noise_form,
         )
         tag = r"\infty" if moment is summaries.NOISE else r"\mathrm{S}"
         limit = form_limit(w, f"f_{{{tag}}}", moment.value)

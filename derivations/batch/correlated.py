@@ -4,6 +4,7 @@ import sympy as sp
 
 from batchrisk.derivations.batch.exact import squared_error
 from batchrisk.derivations.batch.ingredients import u
+from batchrisk.derivations.batch.premises import RIDGE_EQUIVALENT
 from batchrisk.derivations.catalogue import derives, is_a
 from batchrisk.derivations.engine.steps import Script
 from batchrisk.theory.batch import correlated, model
@@ -19,14 +20,18 @@ from batchrisk.theory.batch.symbols import (
     scatter,
     workers,
 )
+from batchrisk.theory.core.premise import Premise
 
-_EQUIVALENT = (
-    "the deterministic equivalent of ridge (arXiv:1903.08560), extended to the summaries of "
-    "batches that are small beside the effective rank, which simulation supports but which is "
-    "not proved here"
+_EQUIVALENT = Premise(
+    "the deterministic equivalent of ridge holds for the summaries of correlated rows",
+    "unproved",
+    "Simulation supports this for batches that are small beside the effective rank.",
+    (RIDGE_EQUIVALENT,),
 )
-_SMALL_BATCHES = (
-    "the law of large numbers, for batches that are small beside the covariance's effective rank"
+_SMALL_BATCHES = Premise(
+    "the summaries of correlated rows have the isotropic law, once whitened",
+    "unproved",
+    r"This is expected if $b \max_i s_i$ is far below $\sum_i s_i$, and fails badly otherwise.",
 )
 _z, _across = sp.Symbol("z", real=True), sp.Symbol("d", nonnegative=True)
 

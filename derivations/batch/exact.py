@@ -1,15 +1,19 @@
 """The exact risk, on both sides of the interpolation point and at it."""
 
+from collections.abc import Callable
+
 import sympy as sp
 
 from batchrisk.derivations.batch.ingredients import (
-    CONCENTRATION,
     across,
     in_the_limit,
+    in_the_mean,
     summary,
     u,
     woodbury,
+    written_as,
 )
+from batchrisk.derivations.batch.premises import LEAST_SQUARES, LIMIT_OF_RISK
 from batchrisk.derivations.catalogue import derives
 from batchrisk.derivations.engine.steps import Script
 from batchrisk.theory.batch import bounds, exact, min_norm, model, summaries
@@ -27,16 +31,24 @@ from batchrisk.theory.batch.symbols import (
     squared_norm,
     xi,
 )
+from batchrisk.theory.core.premise import Premise
+from batchrisk.theory.core.quantity import unfold
 from batchrisk.theory.core.record import Record
 
-_LIMITS = "Every form in it converges."
+_SHARP_RATE = Premise(
+    "the optimistic rate is sharp for the summaries",
+    "unproved",
+    """The rate of arXiv:2210.12082 is for normal features, and $Z$ is not normal. That this route
+    gives the same risk as the direct one is the evidence for it.""",
+    (LIMIT_OF_RISK,),
+)
 
 
 def squared_error(w: Script) -> sp.Expr:
     """The mean squared error of predicting a summary's label by u times its feature."""
     Y, Z = summary(w)
     return w.expectation(
-        "Predict a summary's label by a multiple of its feature along the signal.",
+        "Predict a summary's label by u times its feature along the signal.",
         (Y - u * Z) ** 2,
         b / xi - 2 * b * u + (1 + k) * u**2,
         name="L(u)",
@@ -46,32 +58,47 @@ def squared_error(w: Script) -> sp.Expr:
 def _scaled(
     w: Script, reason: str, general: Record, value: object, factor: object, below: bool
 ) -> sp.Expr:
-    o, q = (
-        (exact.OVERLAP_BELOW, exact.SQUARED_NORM_BELOW)
-        if below
-        else (exact.OVERLAP, exact.SQUARED_NORM)
-    )
+    """Put BMN's overlap and squared norm into a formula that holds for any estimate."""
+    o, q = exact.OVERLAP, exact.SQUARED_NORM
+    if below:
+        o, q = exact.OVERLAP_BELOW, exact.SQUARED_NORM_BELOW
     at = {overlap: o.value, squared_norm: q.value} | ({} if factor is None else {scale: factor})
-    return w.substitute(reason, general.value, at, value, name="R")
+    return w.substitute(reason, general.value, at, value)
 
 
-@derives(exact.OVERLAP)
-def _overlap(w: Script) -> None:
-    in_the_limit(w, _LIMITS, woodbury(w, "overlap"), exact.OVERLAP)
+def _converges(
+    record: Record, what: str, product: Callable[[Script], sp.Expr], value: sp.Expr, name: str
+) -> None:
+    @derives(record)
+    def limit(w: Script) -> None:
+        reason = f"So the {what} converges in probability."
+        in_the_mean(w, in_the_limit(w, reason, product(w), value, name=name), record)
 
 
-@derives(exact.SQUARED_NORM)
-def _squared_norm(w: Script) -> None:
-    in_the_limit(w, _LIMITS, woodbury(w, "norm"), exact.SQUARED_NORM)
+_converges(
+    exact.OVERLAP,
+    "overlap",
+    lambda w: woodbury(w, "overlap"),
+    exact.OVERLAP.value.definition,
+    r"O_{\infty}",
+)
+_converges(
+    exact.SQUARED_NORM,
+    "squared norm",
+    lambda w: woodbury(w, "norm"),
+    exact.SQUARED_NORM.value.definition,
+    r"Q_{\infty}",
+)
+_converges(
+    exact.BIAS,
+    "bias",
+    lambda w: 1 - woodbury(w, "signal"),
+    bounds.BIAS_UPPER.value.definition,
+    r"\mathcal{B}_{\infty}",
+)
 
 
-@derives(exact.BIAS)
-def _bias(w: Script) -> None:
-    reason = "The bias is the rest of the signal. Its limit is the paper's upper bound."
-    in_the_limit(w, reason, 1 - woodbury(w, "signal"), exact.BIAS)
-
-
-_GAP = "The term that the paper drops is made of the same forms, so it converges too."
+_GAP = "The term that the published bound drops is made of the same forms, so it converges too."
 
 
 @derives(exact.BMN_GAP)
@@ -83,75 +110,59 @@ def _bmn_gap(w: Script) -> None:
 def _sbmn_gap(w: Script) -> None:
     Y, Z = summary(w)
     mixed = w.expectation(
-        "SBMN's noise is that of the shrunk label.", (xi * Y - Z) * Z, -(1 - xi), name="M"
+        r"For SBMN, $W$ is the noise $\xi Y - Z$ of the shrunk label.",
+        (xi * Y - Z) * Z,
+        -(1 - xi),
+        name=r"\mathbb{E}[(\xi Y - Z) Z]",
     )
     moments = (summaries.FEATURE.value, mixed, summaries.SHRUNK_NOISE.value)
     dropped = noise_form - woodbury(w, "noise")
     in_the_limit(w, _GAP, dropped, exact.SBMN_GAP, moments, tag=r"\mathrm{S}")
 
 
-def _exact_risk(
-    risk: Record, noise: Record, factor: sp.Expr, lower: Record, upper: Record, least: Record
-) -> None:
-    @derives(noise)
-    def excess_noise(w: Script) -> None:
-        total = _scaled(
-            w,
-            "The overlap and the norm give the risk.",
-            model.SCALED_RISK,
-            _written(risk),
-            factor,
-            False,
-        )
-        part = w.identity(
-            "What the bias leaves of it is the paper's bound less the gap.",
-            total - exact.BIAS.value,
-            noise,
-        )
-        w.inequality("It is above the paper's lower bound.", least.value, "<=", part)
-
-    @derives(risk)
-    def whole_risk(w: Script) -> None:
-        total = w.identity("Add the two parts.", exact.BIAS.value + noise.value, risk)
-        if risk is exact.BMN:
-            # Written out, so that neither risk is said to rest on the other.
-            w.substitute("Batches of one row give min-norm's.", total, {b: 1}, min_norm.RISK.expr)
-        w.inequality("The paper's lower bound holds.", lower.value, "<=", total)
-        w.inequality("So does its upper bound.", upper.value, ">=", total)
+def _by_itself(risk: Record) -> Record:
+    """The risk with its two parts written out, so that it does not rest on the bounds."""
+    return written_as(risk, unfold(risk.value, keep=(nu, k, D).__contains__))
 
 
-def _written(risk: Record) -> sp.Expr:
-    """The risk over one denominator."""
-    if risk is exact.BMN:
-        return (excess + nu * (b - k) + nu * b / excess) / D
-    return (excess + (1 - xi) * (excess + b * xi) / excess) / D
+@derives(exact.BMN)
+def _bmn(w: Script) -> None:
+    _scaled(w, "BMN is not scaled.", model.SCALED_RISK, _by_itself(exact.BMN), 1, False)
 
 
-_exact_risk(
-    exact.BMN, exact.BMN_NOISE, sp.S.One, bounds.BMN_LOWER, bounds.BMN_UPPER, bounds.NOISE_LOWER
-)
-_exact_risk(
-    exact.SBMN, exact.SBMN_NOISE, xi, bounds.SBMN_LOWER, bounds.SBMN_UPPER, bounds.SBMN_NOISE_LOWER
-)
-
-
-@derives(exact.TUNED_NOISE)
-def _tuned_noise(w: Script) -> None:
-    best = 1 - b * xi * excess / ((gamma * b - xi) * D)
-    total = _scaled(w, "Take the best scale.", model.BEST_SCALED_RISK, best, None, False)
-    w.identity(
-        "Scaling leaves the span, and so the bias, as it was.",
-        total - exact.BIAS.value,
-        exact.TUNED_NOISE,
-    )
+@derives(exact.SBMN)
+def _sbmn(w: Script) -> None:
+    _scaled(w, "SBMN is scaled by xi.", model.SCALED_RISK, _by_itself(exact.SBMN), xi, False)
 
 
 @derives(exact.TUNED)
 def _tuned(w: Script) -> None:
-    total = w.identity(
-        "Add the two parts.", exact.BIAS.value + exact.TUNED_NOISE.value, exact.TUNED
-    )
-    w.inequality("It improves on shrinking by xi.", exact.SBMN.value, ">=", total)
+    reason = "Take the best scale."
+    risk = _scaled(w, reason, model.BEST_SCALED_RISK, _by_itself(exact.TUNED), None, False)
+    w.inequality("It improves on shrinking by xi.", exact.SBMN.value, ">=", risk)
+
+
+def _excess_noise(noise: Record, risk: Record, *limits: tuple[Record, Record, Record]) -> None:
+    @derives(noise)
+    def what_the_bias_leaves(w: Script) -> None:
+        reason = "Scaling keeps the span, and so the bias. The rest of the risk is excess noise."
+        part = w.identity(reason, risk.value - exact.BIAS.value, noise)
+        if risk is exact.BMN:
+            # Written out, so that neither risk is said to rest on the other.
+            w.substitute("Batches of one row give min-norm's.", part, {b: 1}, min_norm.NOISE.expr)
+        for least, lower, upper in limits:
+            w.inequality("The published bounds on the risk hold.", lower.value, "<=", risk.value)
+            w.inequality(
+                "That is the lower one, and this the upper.", upper.value, ">=", risk.value
+            )
+            w.inequality("The bound on the noise alone holds too.", least.value, "<=", part)
+
+
+_excess_noise(exact.BMN_NOISE, exact.BMN, (bounds.NOISE_LOWER, bounds.BMN_LOWER, bounds.BMN_UPPER))
+_excess_noise(
+    exact.SBMN_NOISE, exact.SBMN, (bounds.SBMN_NOISE_LOWER, bounds.SBMN_LOWER, bounds.SBMN_UPPER)
+)
+_excess_noise(exact.TUNED_NOISE, exact.TUNED)
 
 
 @derives(exact.BY_OPTIMISTIC_RATE)
@@ -162,7 +173,7 @@ def _by_optimistic_rate(w: Script) -> None:
         "min-norm interpolator the optimistic rate is an equality, so this difference is zero.",
         loss + across - gamma * b * across,
         name=r"\Gamma",
-        citation="sharpness of the optimistic rate (arXiv:2210.12082), applied to the summaries",
+        citation=_SHARP_RATE,
     )
     needed = w.solve(
         "So interpolation needs this length.", slack, across, loss / excess, name="v(u)"
@@ -186,11 +197,14 @@ _large_batch(exact.TUNED, exact.TUNED_LARGE_BATCH)
 
 @derives(exact.OVERLAP_BELOW)
 def _overlap_below(w: Script) -> None:
-    reason = (
+    error = w.assume(
         "With more summaries than features the solution is least squares. The other features are "
-        "independent of the label, so its weight along the signal tends to the best multiple."
+        "independent of the label, so its weight u along the signal minimises that error.",
+        squared_error(w),
+        name=r"L_{\infty}(u)",
+        citation=LEAST_SQUARES,
     )
-    w.stationary(reason, squared_error(w), u, exact.OVERLAP_BELOW, kind="minimum")
+    w.stationary("That weight is the overlap.", error, u, exact.OVERLAP_BELOW, kind="minimum")
 
 
 @derives(exact.SQUARED_NORM_BELOW)
@@ -207,7 +221,7 @@ def _squared_norm_below(w: Script) -> None:
         "Least squares turns noise into squared length by the trace of an inverse Wishart matrix.",
         left * gamma * b / shortfall,
         name="v_0",
-        citation=CONCENTRATION,
+        citation=LEAST_SQUARES,
     )
     w.identity("Add the part along the signal.", o**2 + spread, exact.SQUARED_NORM_BELOW)
 

@@ -21,7 +21,7 @@ is_a("a cited theorem: a normal matrix has full rank almost surely", min_norm.FI
 def _finite_overlap(w: Script) -> None:
     reason = (
         "The mean estimate is the signal projected on a uniform subspace of dimension n. By "
-        "symmetry the projection's p diagonal entries have one mean, and they add up to n."
+        "symmetry the projection's p diagonal entries have one mean u, and they add up to n."
     )
     w.solve(reason, p * u - n, u, min_norm.FINITE_OVERLAP)
 

@@ -42,21 +42,30 @@ def _noise_share(w: Script) -> None:
 @derives(model.SCALED_RISK)
 def _scaled_risk(w: Script) -> None:
     along = w.identity(
-        "The scaled estimate's error along the unit signal is fixed by the overlap.",
+        "Scale by c any estimate of overlap o and squared norm q. This is its error along the "
+        "signal.",
         (scale * overlap - 1) ** 2,
         1 - 2 * scale * overlap + scale**2 * overlap**2,
         name=r"R_{\parallel}",
     )
     total = along + scale**2 * (squared_norm - overlap**2)
-    w.identity("All of the estimate across the signal is error too.", total, model.SCALED_RISK)
+    w.identity(
+        "All of it that lies across the signal is error too, which gives the risk.",
+        total,
+        model.SCALED_RISK,
+    )
 
 
 @derives(model.BEST_SCALE)
 def _best_scale(w: Script) -> None:
-    c = sp.Symbol("c", real=True)
+    c = sp.Symbol("u", real=True)
     quadratic = 1 - 2 * c * overlap + c**2 * squared_norm
     risk = w.substitute(
-        "Allow a scale of either sign.", model.SCALED_RISK.value, {scale: c}, quadratic, name="R_c"
+        "Allow a scale u of either sign.",
+        model.SCALED_RISK.value,
+        {scale: c},
+        quadratic,
+        name="R_u",
     )
     w.stationary("The risk is a quadratic in it.", risk, c, model.BEST_SCALE, kind="minimum")
 
@@ -74,7 +83,7 @@ def _best_scaled_risk(w: Script) -> None:
 def _pooled_risk(w: Script) -> None:
     mean = overlap + sp.sqrt(scatter / workers) * w.normal("g")
     w.expectation(
-        "The mean of m independent estimates keeps their overlap and divides their scatter by m. "
+        "The mean of K independent estimates keeps their overlap and divides their scatter by K. "
         "Only two moments enter, so one normal variable can stand for the scatter.",
         (scale * mean - 1) ** 2,
         model.POOLED_RISK,

@@ -4,15 +4,21 @@ import sympy as sp
 
 from batchrisk.derivations.batch.exact import squared_error
 from batchrisk.derivations.batch.ingredients import across, u
+from batchrisk.derivations.batch.premises import LIMIT_OF_RISK, RIDGE_EQUIVALENT
 from batchrisk.derivations.catalogue import derives
 from batchrisk.derivations.engine.steps import Script
 from batchrisk.theory.batch import ridge
 from batchrisk.theory.batch.symbols import b, gamma, k, penalty, xi
+from batchrisk.theory.core.premise import Premise
 from batchrisk.theory.core.record import Record
 
-_EQUIVALENT = (
-    "the deterministic equivalent of ridge (arXiv:1903.08560), applied to the summaries, "
-    "whose features across the signal are independent normals"
+_EQUIVALENT = Premise(
+    "the deterministic equivalent of ridge holds for the summaries",
+    "unproved",
+    """The theorem is for normal features and independent noise. The summaries' features across the
+    signal are such, but $Z$ is not normal, and the label's error depends on it. Simulation supports
+    the extension, and at $b = 1$ it is not needed.""",
+    (RIDGE_EQUIVALENT, LIMIT_OF_RISK),
 )
 _z = sp.Symbol("z", positive=True)
 
@@ -40,7 +46,7 @@ def _risk_at(w: Script) -> sp.Expr:
     left = w.substitute(
         "It leaves this error.", loss, {u: o}, b / xi - 2 * b * o + (1 + k) * o**2, name="L(z)"
     )
-    f = w.define("f(z)", gamma * b / (1 + _z) ** 2)
+    f = w.define(r"\phi(z)", gamma * b / (1 + _z) ** 2)
     balance = w.assume(
         "The squared length v across the signal is a fixed share of the whole prediction error, "
         "which includes v. So this difference is zero.",

@@ -73,6 +73,7 @@ def rule_argument(record: Record) -> Argument:
             given["gain"].definition,
             name=r"\mu",
             citation="the gain as supplied",
+            kind="hypothesis",
         )
         at = {gain: mu} | ({scale: given["scale"]} if "scale" in given else {})
         value = substitute(record.value.definition, {given["gain"]: mu})

@@ -16,7 +16,7 @@ def _moment(record: Record, reason: str, product: Callable[[sp.Expr, sp.Expr], s
     derives(record)(lambda w: w.expectation(reason, product(*summary(w)), record))
 
 
-_moment(summaries.FEATURE, "Square the feature, and average.", lambda Y, Z: Z**2)
+_moment(summaries.FEATURE, "The moments follow from these laws.", lambda Y, Z: Z**2)
 _moment(summaries.CROSS, "Only the feature's mean given Y contributes.", lambda Y, Z: Z * Y)
 _moment(
     summaries.NOISE, "The noise is what the feature leaves of the label.", lambda Y, Z: (Y - Z) ** 2

@@ -3,16 +3,25 @@
 import sympy as sp
 
 from batchrisk.derivations.batch.ingredients import (
-    LARGE_NUMBERS,
     feature_given,
     in_the_limit,
+    in_the_mean,
     woodbury,
 )
+from batchrisk.derivations.batch.premises import CONCENTRATION, LIMITING_WEIGHTS
 from batchrisk.derivations.catalogue import derives
 from batchrisk.derivations.engine.steps import Script
 from batchrisk.theory.batch import exact, model, variants
 from batchrisk.theory.batch.symbols import b, b1, b2, gain, nu, overlap, scale, squared_norm, xi
+from batchrisk.theory.core.premise import Premise
 from batchrisk.theory.core.record import Record
+
+_SECOND_LEVEL = Premise(
+    "the weights of the second level tend to the summaries' normalised labels",
+    "unproved",
+    "Simulation supports this, but arXiv:2306.08432, Section 10 warns that it need not hold.",
+    (LIMITING_WEIGHTS,),
+)
 
 
 @derives(variants.SIGN_GAIN)
@@ -26,17 +35,21 @@ def _sign_gain(w: Script) -> None:
     )
 
 
-def _from_woodbury(record: Record, product: str) -> None:
+def _from_woodbury(record: Record, product: str, name: str) -> None:
     @derives(record)
     def limit(w: Script) -> None:
-        # Only second moments enter, so a normal variable can stand for the label.
-        Y = w.define("Y", sp.sqrt(gain / xi) * w.normal("y"))
+        Y = w.assume(
+            "Only second moments will enter, so a normal variable can stand for a summary's label. "
+            "The gain defines its mean square.",
+            sp.sqrt(gain / xi) * w.normal("eta"),
+            name="Y",
+            citation=CONCENTRATION,
+        )
         Z = feature_given(w, Y)
         rest = gain - (gain - 1) * xi
         moments = (
             w.expectation(
-                "Unit weights that depend on the labels alone keep the feature's law given the "
-                "label. Only the label's mean square enters, and the gain defines it.",
+                "Take the mean square of the feature.",
                 Z**2,
                 1 + (gain - 1) * xi,
                 name="M_{ZZ}",
@@ -46,13 +59,13 @@ def _from_woodbury(record: Record, product: str) -> None:
             ),
             w.expectation("And for the noise alone.", (Y - Z) ** 2, nu * rest, name="M_{WW}"),
         )
-        in_the_limit(
-            w, "Every form in it converges.", woodbury(w, product), record, moments, tag=r"\mu"
-        )
+        reason, value = f"So the {product} converges in probability.", record.value.definition
+        found = in_the_limit(w, reason, woodbury(w, product), value, moments, name, tag=r"\mu")
+        in_the_mean(w, found, record)
 
 
-_from_woodbury(variants.OVERLAP, "overlap")
-_from_woodbury(variants.SQUARED_NORM, "norm")
+_from_woodbury(variants.OVERLAP, "overlap", r"O_{\mu}")
+_from_woodbury(variants.SQUARED_NORM, "norm", r"Q_{\mu}")
 
 _AT = {overlap: variants.OVERLAP.value, squared_norm: variants.SQUARED_NORM.value}
 
@@ -86,7 +99,7 @@ def _iterated(w: Script) -> None:
         "again its own label, and the final label is the length of all of a group's labels.",
         w.chi("rho", b1 * b2) / sp.sqrt(xi),
         name="Y_2",
-        citation=LARGE_NUMBERS,
+        citation=_SECOND_LEVEL,
     )
     found = w.expectation(
         "This is the gain of both levels together.", xi * label**2, b1 * b2, name=r"\mu_2"

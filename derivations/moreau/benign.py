@@ -28,7 +28,7 @@ def _distance(w: Script) -> sp.Expr:
         "mean, so with the stated probability it is at least this.",
         tail_trace - sp.sqrt(n * tail_squares) - 2 * sp.sqrt(-tail_squares * sp.log(delta)),
         name="V",
-        citation="the lower tail of a Gaussian quadratic form (Laurent and Massart)",
+        citation="the lower tail of a Gaussian quadratic form in Laurent and Massart (2000)",
     )
 
 

@@ -6,6 +6,7 @@ import sympy as sp
 
 from batchrisk.derivations.catalogue import derives, is_a
 from batchrisk.derivations.engine.steps import Script
+from batchrisk.theory.core.premise import Premise
 from batchrisk.theory.core.record import Record
 from batchrisk.theory.moreau import envelopes, generalisation, losses
 from batchrisk.theory.moreau.symbols import (
@@ -24,7 +25,11 @@ from batchrisk.theory.moreau.symbols import (
 _L, _E, _f, _x = (sp.Symbol(name, nonnegative=True) for name in "LEfx")
 _NONZERO = (train_loss > 0, complexity > 0)
 _THEOREM_1 = generalisation.THEOREM_1.value
-_VAPNIK = "a relative error on the surrogate, from Theorem 2 of arXiv:2210.12082 or calibrated"
+_VAPNIK = Premise(
+    "the relative error on the surrogate is valid",
+    "hypothesis",
+    r"A valid $\varepsilon$ comes from arXiv:2210.12082, Theorem 2, or from calibration.",
+)
 
 is_a("a cited theorem", generalisation.THEOREM_1, generalisation.THEOREM_2)
 
@@ -112,7 +117,8 @@ def _smooth(w: Script) -> sp.Expr:
         "A move by x from where the loss is f leaves at least this much of it, until this is zero.",
         (sp.sqrt(_f) - rate * _x) ** 2,
         name="f(x)",
-        citation="the square root of a non-negative H-smooth function is sqrt(H/2)-Lipschitz",
+        citation="the square root of a non-negative function whose slope has the Lipschitz "
+        r"constant $H$ has the Lipschitz constant $\sqrt{H/2}$",
     )
     floor = _least_after_moving(w, after, rate * sp.sqrt(_f) / total, lam * _f / total)
     return _for_every_lam(
@@ -125,7 +131,8 @@ def _lipschitz(w: Script) -> sp.Expr:
         "A move by x from where the loss is f leaves at least this much of it.",
         _f - lipschitz * _x,
         name="f(x)",
-        citation="the loss is M-Lipschitz in the prediction",
+        citation="the loss has the Lipschitz constant M in the prediction",
+        kind="hypothesis",
     )
     lost = lipschitz**2 / (4 * lam)
     floor = _least_after_moving(w, after, lipschitz / (2 * lam), _f - lost)

@@ -38,7 +38,8 @@ def _objective(w: Script) -> None:
         "surrogate's own error vanishes as n grows.",
         stray * sp.sqrt(gamma * n),
         name="C_s",
-        citation="the Gaussian width of a sphere, in the limit",
+        citation="in the limit, the Gaussian width of a sphere can stand for the complexity",
+        kind="unproved",
     )
     slack = w.substitute(
         "Theorem 1 says that this difference is not negative.",
@@ -51,8 +52,8 @@ def _objective(w: Script) -> None:
         "The fit makes it zero at the best envelope parameter, which leaves this training loss.",
         train_loss - slack,
         name=r"\hat{L}_{\mathrm{fit}}",
-        citation="a ridge fit attains Theorem 1 in the limit, which simulation supports but "
-        "which is not proved here",
+        citation="a ridge fit attains Theorem 1 in the limit, which simulation supports",
+        kind="unproved",
     )
     w.identity("Add the penalty.", attained + penalty * (aligned**2 + stray**2), sharp.OBJECTIVE)
 

@@ -26,7 +26,7 @@ _GAUSSIAN = surrogate.GAUSSIAN_SQUARE_TAU.value
 _MINKOWSKI = "Minkowski's inequality"
 
 is_a(
-    "the VC dimension of half-spaces through the origin, in the variables yG, yZ, y and 1",
+    "the VC dimension of half-spaces through the origin, in the variables $yG$, $yZ$, y and 1",
     surrogate.MARGIN_VC_DIMENSION,
 )
 
@@ -102,7 +102,8 @@ def _gaussian_absolute(w: Script) -> None:
         "Up to scale, the worst residual is standard normal, and the loss is its size.",
         w.chi("A", 1),
         name="f",
-        citation="zero mean is the absolute loss's worst case, which was found numerically",
+        citation="zero mean is the absolute loss's worst case",
+        kind="numerical",
     )
     mean = w.expectation("Take its mean.", size, sp.sqrt(2 / sp.pi), name="M_1")
     fourth = w.expectation("Take its fourth moment.", size**4, 3, name="M_4")

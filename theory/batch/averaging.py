@@ -3,9 +3,12 @@
 import sympy as sp
 
 from batchrisk.theory.batch.record import Risk
-from batchrisk.theory.batch.sources import WISHART
+from batchrisk.theory.batch.setting import AVERAGING
+from batchrisk.theory.batch.sources import WISHART, published
 from batchrisk.theory.batch.symbols import NOISELESS, NOISY, WHOLE_BATCH, b, gamma, nu, p, workers
 from batchrisk.theory.core.quantity import Quantity, as_written
+
+SETTING = AVERAGING
 
 _AVERAGING = r"R_{\mathrm{avg}}"
 
@@ -21,14 +24,14 @@ with as_written():
 
     RISK = Risk(
         Quantity("averaging_risk", _AVERAGING, _mean_of_workers(share, nu * share / (1 - share))),
-        "Risk of averaging m workers that each have fewer rows than features",
-        WISHART,
+        "Risk of averaging K workers that each have fewer rows than features",
+        published("equation (118)"),
         (gamma * workers > 1,),
         folded=(share,),
     )
     RISK_BELOW = Risk(
         Quantity("averaging_risk_below", _AVERAGING, nu / (workers * (share - 1))),
-        "Risk of averaging m workers that each have more rows than features",
+        "Risk of averaging K workers that each have more rows than features",
         WISHART,
         (gamma * workers < 1,),
         folded=(share,),
@@ -48,7 +51,7 @@ with as_written():
     FIXED_BATCH = Risk(
         Quantity("averaging_fixed_batch_risk", _AVERAGING, 1),
         "Risk of averaging batches whose size stays fixed as n grows",
-        WISHART,
+        published("Section 9.1"),
     )
     FINITE_RISK = Risk(
         Quantity(
@@ -56,7 +59,7 @@ with as_written():
             _AVERAGING,
             _mean_of_workers(finite_share, nu * b / (p - b - 1)),
         ),
-        "Exact risk of averaging m batches of b rows at a finite size",
+        "Exact risk of averaging K batches of b rows at a finite size",
         WISHART,
         (p > b + 1, WHOLE_BATCH),
         folded=(finite_share,),

@@ -10,10 +10,13 @@ from dataclasses import dataclass
 import sympy as sp
 
 from batchrisk.theory.batch.record import Record
+from batchrisk.theory.batch.setting import SUMMARIES
 from batchrisk.theory.batch.sources import published
 from batchrisk.theory.batch.symbols import ABOVE, BELOW, D, b, excess, gamma, k, shortfall, xi
 from batchrisk.theory.core.quantity import Quantity, as_written
 from batchrisk.theory.core.record import Source, derived
+
+SETTING = SUMMARIES
 
 _BY_DIFFERENTIATING = derived("by differentiating the exact risk")
 
@@ -32,6 +35,7 @@ class _Slope:
     stable_value: sp.Expr
     discriminant: sp.Expr
     threshold: sp.Expr
+    threshold_source: Source | None = None
 
 
 def _records(slope: _Slope) -> tuple[Record, Record, Record]:
@@ -56,7 +60,7 @@ def _records(slope: _Slope) -> tuple[Record, Record, Record]:
     threshold = Record(
         Quantity(f"{slope.name}_threshold", r"\xi_0", slope.threshold),
         f"Up to this xi, {slope.objective} falls with b above the interpolation point",
-        slope.source,
+        slope.threshold_source or slope.source,
     )
     return polynomial, root, threshold
 
@@ -98,7 +102,7 @@ with as_written():
         _Slope(
             "sbmn_bound",
             "SBMN's upper bound",
-            published("Section 8"),
+            derived("by minimising the bound, as arXiv:2306.08432, Section 8 proposes"),
             A=gamma * xi * (gamma * (2 * xi - 1) - xi * (1 - xi)),
             B=-2 * gamma * (gamma * (1 - xi) ** 2 + xi * (xi**2 - xi + 1)),
             C=gamma * (1 - xi) ** 2 * (1 + xi) + xi,
@@ -106,6 +110,7 @@ with as_written():
             stable_value=xi * excess**2 - gamma * (1 - xi) * (1 + k) * (D + excess),
             discriminant=4 * gamma * (1 - xi) * _blend**3,
             threshold=_HALF,
+            threshold_source=published("Section 8"),
         )
     )
     BMN_POLYNOMIAL, BMN_ROOT, BMN_THRESHOLD = _records(

@@ -1,15 +1,20 @@
-"""The paper's bounds."""
+"""The published bounds on the risk."""
 
 import sympy as sp
 from sympy.codegen.cfunctions import log1p
 
 from batchrisk.theory.batch import summaries
 from batchrisk.theory.batch.record import Record, Risk
+from batchrisk.theory.batch.setting import SUMMARIES
 from batchrisk.theory.batch.sources import published
 from batchrisk.theory.batch.symbols import ABOVE, D, alpha, b, excess, gamma, j, k, p, t
 from batchrisk.theory.core.quantity import Quantity, as_written
+from batchrisk.theory.core.record import derived
+
+SETTING = SUMMARIES
 
 _BIAS = published("Section 7.1")
+_RESTATED = derived("restating as an ODE the recursion (72) to (78) of arXiv:2306.08432")
 
 
 def _bound(value: Quantity, title: str, theorem: int, kind: type[Record] = Risk) -> Record:
@@ -38,7 +43,7 @@ with as_written():
     LOWER_ODE = Record(
         Quantity("bias_lower_ode", r"\alpha'(t)", -(alpha * (1 + k) / (1 - t))),
         "ODE of the lower bias path",
-        _BIAS,
+        _RESTATED,
     )
     UPPER_PATH = Record(
         Quantity("bias_upper_path", r"\overline{\alpha}(t)", (1 - t) / (1 + k * t)),
@@ -48,7 +53,7 @@ with as_written():
     LOWER_PATH = Record(
         Quantity("bias_lower_path", r"\underline{\alpha}(t)", *_lower_path(t)),
         "Lower bias path: the ODE's solution from 1",
-        _BIAS,
+        _RESTATED,
     )
     BIAS_UPPER = _bound(
         Quantity("bias_upper_bound", r"\overline{\mathcal{B}}", excess / D),

@@ -4,7 +4,7 @@ The covariance has eigenvalues s_i. Eigenvector i carries the share w_i of the s
 which is proportional to s_i beta_i^2. The spectrum enters through four sums, at the effective
 penalty kappa that gives the estimator's own penalty:
 
-    H = sum h_i      f = (b/n) sum h_i^2      M = sum w_i u_i      V = sum w_i (u_i - M)^2
+    H = sum h_i    phi = (b/n) sum h_i^2      M = sum w_i u_i      V = sum w_i (u_i - M)^2
 
 The risk is the excess prediction error over the signal's power. It is a limit, which for b > 1
 needs b max(s_i) to be far below sum(s_i).
@@ -13,6 +13,7 @@ needs b max(s_i) to be far below sum(s_i).
 import sympy as sp
 
 from batchrisk.theory.batch.record import Record, Risk
+from batchrisk.theory.batch.setting import CORRELATED
 from batchrisk.theory.batch.sources import HASTIE
 from batchrisk.theory.batch.symbols import (
     b,
@@ -30,6 +31,8 @@ from batchrisk.theory.batch.symbols import (
 )
 from batchrisk.theory.core.quantity import Quantity, as_written, substitute
 from batchrisk.theory.core.record import derived
+
+SETTING = CORRELATED
 
 _SOURCE = derived("extending arXiv:1903.08560 to batches that are small beside sum(s)/max(s)")
 
@@ -49,7 +52,7 @@ with as_written():
     PENALTY = Record(
         Quantity("correlated_penalty", r"\lambda", effective_penalty * (1 - b * kept_total / n)),
         "Penalty that gives an effective penalty; the latter is 0 for least squares",
-        _SOURCE,
+        HASTIE,
     )
 
     kept_mean = Quantity("kept_mean", "", 1 - missed_mean)

@@ -4,6 +4,7 @@ import sympy as sp
 
 from batchrisk.theory.batch import bounds
 from batchrisk.theory.batch.record import Record, Risk
+from batchrisk.theory.batch.setting import SUMMARIES
 from batchrisk.theory.batch.sources import WISHART
 from batchrisk.theory.batch.symbols import (
     ABOVE,
@@ -25,7 +26,9 @@ from batchrisk.theory.batch.symbols import (
 from batchrisk.theory.core.quantity import Quantity, as_written
 from batchrisk.theory.core.record import derived
 
-_FORMS = derived("from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open")
+SETTING = SUMMARIES
+
+_FORMS = derived("closing the gap between the bounds of arXiv:2306.08432, Theorem 3")
 _REGRESSION = derived("from least squares on the summaries")
 _LARGE_BATCH = derived("the exact risk as b grows, after n and p")
 
@@ -54,16 +57,16 @@ with as_written():
     )
     BIAS = _above(
         Quantity("bmn_bias", r"\mathcal{B}", bounds.BIAS_UPPER.value),
-        "Exact bias at any scale: the paper's upper bound is attained",
+        "Exact bias at any scale: the published upper bound is attained",
     )
     BMN_GAP = _above(
         Quantity("bmn_gap", r"\Delta_{\mathrm{BMN}}", (b - 1) ** 2 * (1 - xi) ** 2 / (excess * D)),
-        "The paper's upper bound less BMN's exact risk",
+        "The published upper bound less BMN's exact risk",
         Record,
     )
     SBMN_GAP = _above(
         Quantity("sbmn_gap", r"\Delta_{\mathrm{SBMN}}", (1 - xi) ** 2 / (excess * D)),
-        "The paper's upper bound less SBMN's exact risk",
+        "The published upper bound less SBMN's exact risk",
         Record,
     )
     BMN_NOISE = _above(

@@ -1,12 +1,13 @@
 """Finite sizes.
 
 Each batch adds a term to three quadratic forms, from which the risk follows. With G the
-summaries' features across the signal, the forms are in A = inv(G G').
+summaries' features across the signal, the forms are in inv(G G').
 """
 
 import sympy as sp
 
 from batchrisk.theory.batch.record import Record, Risk
+from batchrisk.theory.batch.setting import SUMMARIES
 from batchrisk.theory.batch.symbols import (
     NOISELESS,
     NOISY,
@@ -23,8 +24,10 @@ from batchrisk.theory.batch.symbols import (
 from batchrisk.theory.core.quantity import Quantity, as_written, substitute
 from batchrisk.theory.core.record import Source, derived
 
+SETTING = SUMMARIES
+
 _APPROXIMATE = Source("approximate", "batchrisk, with its error measured by simulation")
-_FORMS = derived("from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open")
+_FORMS = derived("by Woodbury's identity, as in arXiv:2306.08432, Proposition 4")
 _SMALL_GRAM = derived("from the smallest eigenvalue of a nearly square Wishart matrix")
 
 with as_written():
@@ -48,15 +51,15 @@ with as_written():
         folded=(_o, _q),
     )
 
-    _share = Quantity("s", "s", b / p)
-    _rest = Quantity("rest", "", 1 - _share, stable=(p - b) / p)
-    _left = Quantity("left", "", 1 - xi * _share, stable=(1 - xi) + xi * _rest)
+    share = Quantity("s", "s", b / p)
+    _rest = Quantity("rest", "", 1 - share, stable=(p - b) / p)
+    _left = Quantity("left", "", 1 - xi * share, stable=(1 - xi) + xi * _rest)
     wiener = Quantity("batch_wiener", r"\xi_s", xi * _rest / _left)
     _noise = Quantity("batch_noise_share", "", 1 - wiener, stable=(1 - xi) / _left)
     weight = Quantity(
         "w",
         "w",
-        1 / ((p - batches) * (1 - _share * wiener)),
+        1 / ((p - batches) * (1 - share * wiener)),
         stable=1 / ((p - batches) * (_noise + _rest * wiener)),
     )
 
@@ -66,7 +69,7 @@ with as_written():
             f"What one batch of b rows among m batches adds to the {name} form",
             _APPROXIMATE,
             (p > b + 1, p > batches + 1, WHOLE_BATCH),
-            folded=(weight, wiener, _share),
+            folded=(weight, wiener, share),
         )
 
     FEATURE_TERM = _term("feature", "a_j", 1 + (b - 1) * wiener)
@@ -105,11 +108,11 @@ with as_written():
     }
     _equal, *_parts = (substitute(part, _forms | _known) for part in (FROM_FORMS.value, _o, _q))
     RISK = Risk(
-        Quantity("bmn_finite_risk", r"R_{\mathrm{BMN}}", _equal),
+        Quantity("bmn_finite_risk", r"R_{\mathrm{BMN}}", _equal.definition, _equal.stable),
         "Risk of scaled BMN with m batches of b rows; unequal batches sum their own terms",
         _APPROXIMATE,
         (*ERROR_GUIDE.conditions, WHOLE_BATCH, 50 * ERROR_GUIDE.value <= 1),
-        folded=(*_parts, *_forms.values(), weight, wiener, _share, ERROR_GUIDE.value),
+        folded=(*_parts, *_forms.values(), weight, wiener, share, ERROR_GUIDE.value),
     )
 
     INTERPOLATION = Risk(

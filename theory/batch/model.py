@@ -61,7 +61,7 @@ with as_written():
     )
     POOLED_RISK = Risk(
         Quantity("pooled_risk", "R", (1 - scale * overlap) ** 2 + scale**2 * scatter / workers),
-        "Risk of the scaled mean of m independent estimates, from their mean overlap and scatter",
+        "Risk of the scaled mean of K independent estimates, from their mean overlap and scatter",
         LEAST_SQUARES,
     )
 

@@ -4,10 +4,13 @@ import sympy as sp
 
 from batchrisk.theory.batch import exact
 from batchrisk.theory.batch.record import Record, Risk
+from batchrisk.theory.batch.setting import RIDGE
 from batchrisk.theory.batch.sources import HASTIE
 from batchrisk.theory.batch.symbols import NOISY, b, gamma, k, nu, penalty, shortfall, xi
 from batchrisk.theory.core.quantity import Quantity, as_written, substitute
 from batchrisk.theory.core.record import derived
+
+SETTING = RIDGE
 
 _SOURCE = derived("extending arXiv:1903.08560, which is the classical case b = 1")
 
@@ -35,13 +38,13 @@ with as_written():
             stable=(sp.Abs(_linear) + _linear) / 2 + 2 * penalty / (sp.Abs(_linear) + _root_gap),
         ),
         "Effective penalty of ridge",
-        _SOURCE,
+        HASTIE,
         (penalty > 0,),
     )
     kappa = KAPPA.value
     _denominator = Quantity("denominator", "", 1 + kappa + k)
     overlap = Quantity("o", "o", b / _denominator)
-    freedom = Quantity("f", "f", gamma * b / (1 + kappa) ** 2)
+    freedom = Quantity("f", r"\phi", gamma * b / (1 + kappa) ** 2)
 
     _miss = Quantity("miss", "", 1 - overlap, stable=(kappa - (b - 1) * (1 - xi)) / _denominator)
     _loss = Quantity(

@@ -4,10 +4,13 @@ In the limit a summary has a label Y, a feature Z along the signal, and noise W 
 """
 
 from batchrisk.theory.batch.record import Record
+from batchrisk.theory.batch.setting import SUMMARIES
 from batchrisk.theory.batch.sources import published
 from batchrisk.theory.batch.symbols import b, b_minus_k, k, nu, xi
 from batchrisk.theory.core.quantity import Quantity, as_written
 from batchrisk.theory.core.record import derived
+
+SETTING = SUMMARIES
 
 _FROM_THE_LAW = derived("from the limiting distribution of a summary")
 

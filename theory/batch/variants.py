@@ -8,6 +8,7 @@ import sympy as sp
 
 from batchrisk.theory.batch import exact
 from batchrisk.theory.batch.record import Record, Risk
+from batchrisk.theory.batch.setting import RULES
 from batchrisk.theory.batch.symbols import (
     ABOVE,
     WHOLE_BATCH,
@@ -23,6 +24,8 @@ from batchrisk.theory.batch.symbols import (
 )
 from batchrisk.theory.core.quantity import Quantity, as_written, substitute, unnamed
 from batchrisk.theory.core.record import derived
+
+SETTING = RULES
 
 _RULES = derived("answering Section 10 of arXiv:2306.08432 on other weights")
 
@@ -93,7 +96,7 @@ with as_written():
             substitute(unnamed(exact.BMN.value), {b: _product}),
         ),
         "Risk of BMN with two levels: that of one level of their product",
-        derived("answering Section 10 of arXiv:2306.08432 on iterating"),
+        derived("under an unproved assumption; conjectured in arXiv:2306.08432, Section 10"),
         (gamma * b1 * b2 > 1,),
         folded=(_product,),
     )

@@ -5,8 +5,8 @@ from typing import Literal
 Status = Literal["published", "classical", "derived", "approximate"]
 
 MEANINGS: dict[Status, str] = {
-    "published": "The cited paper's result, reconstructed from its proof or its extracted text. "
-    "It has not been compared with the printed formula.",
+    "published": "The cited paper's result, reconstructed from its proof, its extracted text "
+    "or its announcement. It has not been compared with the printed formula.",
     "classical": "Known before the papers.",
     "derived": "Goes beyond what we have of the papers. Checked by machine or by simulation, "
     "but not a refereed proof.",

@@ -7,7 +7,9 @@ covariance that maps the label's directions into their own span, where the refer
 import sympy as sp
 
 from batchrisk.theory.core.quantity import Quantity, as_written
+from batchrisk.theory.core.record import Source
 from batchrisk.theory.moreau.record import Record
+from batchrisk.theory.moreau.setting import BENIGN
 from batchrisk.theory.moreau.sources import consequence
 from batchrisk.theory.moreau.symbols import (
     delta,
@@ -20,8 +22,12 @@ from batchrisk.theory.moreau.symbols import (
     tail_trace,
 )
 
-_RANKS = consequence("in the usual effective ranks")
-_SOURCE = consequence("by fitting the reference's residuals with the other features")
+SETTING = BENIGN
+
+_RANKS = Source("classical", "Bartlett et al. (2020)")
+_SOURCE = consequence(
+    "our form of the consistency that arXiv:2210.12082 announces, after Koehler et al. (2021)"
+)
 
 with as_written():
     SMALL_RANK = Record(

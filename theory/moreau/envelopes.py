@@ -7,20 +7,27 @@ For a loss of the margin, the records give the margin of the prox: the prox is y
 import sympy as sp
 
 from batchrisk.theory.core.quantity import Quantity, as_written, quantities
-from batchrisk.theory.core.record import derived
+from batchrisk.theory.core.record import Source
 from batchrisk.theory.moreau.record import Record
+from batchrisk.theory.moreau.sources import announced
 from batchrisk.theory.moreau.symbols import c, lam, m, margin, push, q, r, y, yhat
 
-_SOURCE = derived("by minimising in Definition 1 of arXiv:2210.12082")
+_STANDARD = Source("classical", "A standard proximal map or envelope; see Parikh and Boyd (2014)")
+_MULTIPLE = announced(" as a multiple of the loss")
 
 
-def _record(value: Quantity, title: str, *conditions: sp.Rel) -> Record:
+def _record(value: Quantity, title: str, *conditions: sp.Rel, source: Source = _STANDARD) -> Record:
     folded = tuple(part for part in quantities(value.definition, *conditions) if part.notation)
-    return Record(value, title, _SOURCE, conditions, folded=folded)
+    return Record(value, title, source, conditions, folded=folded)
 
 
 def _regime(
-    loss: str, regime: str, envelope: sp.Expr, prox: sp.Expr, *conditions: sp.Rel
+    loss: str,
+    regime: str,
+    envelope: sp.Expr,
+    prox: sp.Expr,
+    *conditions: sp.Rel,
+    source: Source = _STANDARD,
 ) -> tuple[Record, Record]:
     suffix, where = (f"_{regime}", f", {_REGIMES[regime]}") if regime else ("", "")
     of = f"of the {loss.replace('_', ' ').replace('huber', 'Huber')} loss{where}"
@@ -30,7 +37,7 @@ def _regime(
         f"{loss}_prox{suffix}", r"z_{\Lambda}" if on_margin else r"\mathrm{prox}", prox
     )
     return (
-        _record(smoothed, f"Envelope {of}", *conditions),
+        _record(smoothed, f"Envelope {of}", *conditions, source=source),
         _record(minimiser, f"{'Margin of the prox' if on_margin else 'Prox'} {of}", *conditions),
     )
 
@@ -59,14 +66,19 @@ with as_written():
     _zero = sp.S.Zero
 
     SQUARE, SQUARE_PROX = _regime(
-        "square", "", lam * r**2 / (1 + lam), (y + lam * yhat) / (1 + lam)
+        "square", "", lam * r**2 / (1 + lam), (y + lam * yhat) / (1 + lam), source=_MULTIPLE
     )
 
     SQUARED_HINGE, SQUARED_HINGE_PROX = _regime(
-        "squared_hinge", "", lam * m**2 / (1 + lam), (1 + lam * margin) / (1 + lam), m > 0
+        "squared_hinge",
+        "",
+        lam * m**2 / (1 + lam),
+        (1 + lam * margin) / (1 + lam),
+        m > 0,
+        source=_MULTIPLE,
     )
     SQUARED_HINGE_MET, SQUARED_HINGE_PROX_MET = _regime(
-        "squared_hinge", "met", _zero, margin, m <= 0
+        "squared_hinge", "met", _zero, margin, m <= 0, source=_MULTIPLE
     )
 
     ABSOLUTE_INSIDE, ABSOLUTE_PROX_INSIDE = _regime(

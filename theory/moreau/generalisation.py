@@ -8,7 +8,8 @@ import sympy as sp
 
 from batchrisk.theory.core.quantity import Quantity, as_written
 from batchrisk.theory.moreau.record import Record
-from batchrisk.theory.moreau.sources import consequence, published
+from batchrisk.theory.moreau.setting import LEARNING
+from batchrisk.theory.moreau.sources import announced, published
 from batchrisk.theory.moreau.symbols import (
     complexity,
     delta,
@@ -23,7 +24,11 @@ from batchrisk.theory.moreau.symbols import (
     vc_dimension,
 )
 
-_OPTIMISED = consequence("by optimising the envelope parameter in Theorem 1")
+SETTING = LEARNING
+
+_OPTIMISTIC = announced(", extending Zhou et al. (2021)")
+_INTERPOLATORS = announced(", extending Koehler et al. (2021)")
+_GENERIC = announced(", with its constants found here from Theorem 1")
 _ON_ENVELOPE, _ON_LOSS, _BEST = r"\overline{L}_{\Lambda}", r"\overline{L}", r"\Lambda^{\star}"
 
 
@@ -45,7 +50,7 @@ with as_written():
     THEOREM_2 = Record(
         Quantity("vapnik_eps", r"\varepsilon", _vapnik(12)),
         "Share by which a training loss can fall short of its mean",
-        published("Theorem 2, due to Vapnik"),
+        published("Theorem 2, due to Vapnik (1982)"),
         (n > vc_dimension,),
     )
     VC_EPS = Record(
@@ -71,12 +76,12 @@ with as_written():
             (sp.sqrt(train_loss) + complexity / sp.sqrt(n)) ** 2 / (1 - eps),
         ),
         "Optimistic rate, for the square and squared hinge losses",
-        _OPTIMISED,
+        _OPTIMISTIC,
     )
     OPTIMISTIC_LAM = Record(
         Quantity("optimistic_best_lam", _BEST, sp.sqrt(n * train_loss) / complexity),
         "Envelope parameter of the optimistic rate",
-        _OPTIMISED,
+        _OPTIMISTIC,
         (complexity > 0,),
     )
     SMOOTH = Record(
@@ -86,12 +91,12 @@ with as_written():
             (sp.sqrt(train_loss) + complexity * sp.sqrt(smoothness / (2 * n))) ** 2 / (1 - eps),
         ),
         "Bound for a smooth non-negative loss",
-        _OPTIMISED,
+        _GENERIC,
     )
     SMOOTH_LAM = Record(
         Quantity("smooth_best_lam", _BEST, sp.sqrt(smoothness * n * train_loss / 2) / complexity),
         "Envelope parameter of the smooth bound",
-        _OPTIMISED,
+        _GENERIC,
         (complexity > 0,),
     )
     INTERPOLATOR = Record(
@@ -101,7 +106,7 @@ with as_written():
             smoothness * complexity**2 / (2 * n * (1 - eps)),
         ),
         "The smooth bound at zero training loss",
-        _OPTIMISED,
+        _INTERPOLATORS,
     )
     LIPSCHITZ = Record(
         Quantity(
@@ -110,11 +115,11 @@ with as_written():
             (train_loss + lipschitz * complexity / sp.sqrt(n)) / (1 - eps),
         ),
         "Bound for a Lipschitz non-negative loss",
-        _OPTIMISED,
+        _GENERIC,
     )
     LIPSCHITZ_LAM = Record(
         Quantity("lipschitz_best_lam", _BEST, lipschitz * sp.sqrt(n) / (2 * complexity)),
         "Envelope parameter of the Lipschitz bound",
-        _OPTIMISED,
+        _GENERIC,
         (complexity > 0,),
     )

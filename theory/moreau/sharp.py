@@ -7,8 +7,10 @@ norm. That it attains the saddle point is supported by simulation, and not prove
 import sympy as sp
 
 from batchrisk.theory.core.quantity import Quantity, as_written, quantities
+from batchrisk.theory.core.record import Source
 from batchrisk.theory.moreau.record import Record
-from batchrisk.theory.moreau.sources import consequence
+from batchrisk.theory.moreau.setting import RIDGE_FIT
+from batchrisk.theory.moreau.sources import announced
 from batchrisk.theory.moreau.symbols import (
     aligned,
     gamma,
@@ -23,12 +25,18 @@ from batchrisk.theory.moreau.symbols import (
     unexplained,
 )
 
-_SOURCE = consequence("taking Theorem 1 as an equality, which simulation supports")
+SETTING = RIDGE_FIT
+
+_SOURCE = announced(
+    " as the sharpness of Theorem 1, in the manner of Thrampoulidis et al. (2018); its form here "
+    "is ours, and is supported by simulation"
+)
+_RIDGE = Source("classical", "The limit of ridge regression, as in arXiv:1903.08560")
 
 
-def _record(value: Quantity, title: str) -> Record:
+def _record(value: Quantity, title: str, source: Source = _SOURCE) -> Record:
     folded = tuple(part for part in reversed(quantities(value.definition)) if part.notation)
-    return Record(value, title, _SOURCE, (penalty > 0,), folded=folded)
+    return Record(value, title, source, (penalty > 0,), folded=folded)
 
 
 with as_written():
@@ -75,6 +83,7 @@ with as_written():
             + 2 * penalty / (sp.Abs(_linear) + _root),
         ),
         "Ridge with the square loss: the envelope parameter",
+        _RIDGE,
     )
     _lam = SQUARE_LAM.value
     kept = Quantity("kept", r"\theta", _lam / (1 + _lam))
@@ -83,6 +92,7 @@ with as_written():
     SQUARE_SHRINKAGE = _record(
         Quantity("square_ridge_shrinkage", r"a/a_{\star}", kept / (kept + penalty)),
         "Ridge with the square loss: share of the best coefficients kept",
+        _RIDGE,
     )
     SQUARE_TEST = _record(
         Quantity(
@@ -91,12 +101,15 @@ with as_written():
             (unexplained + (penalty * label_signal / (kept + penalty)) ** 2) * _inflation,
         ),
         "Ridge with the square loss: test loss",
+        _RIDGE,
     )
     SQUARE_TRAIN = _record(
         Quantity("square_ridge_train_loss", r"\hat{L}", kept**2 * SQUARE_TEST.value),
         "Ridge with the square loss: training loss",
+        _RIDGE,
     )
     SQUARE_STRAY = _record(
         Quantity("square_ridge_stray", "s", sp.sqrt(stray_share * SQUARE_TEST.value)),
         "Ridge with the square loss: norm off the label's directions",
+        _RIDGE,
     )

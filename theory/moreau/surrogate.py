@@ -3,7 +3,9 @@
 import sympy as sp
 
 from batchrisk.theory.core.quantity import Quantity, as_written
+from batchrisk.theory.core.record import Source
 from batchrisk.theory.moreau.record import Record
+from batchrisk.theory.moreau.setting import LEARNING
 from batchrisk.theory.moreau.sources import consequence
 from batchrisk.theory.moreau.symbols import (
     delta,
@@ -21,6 +23,8 @@ from batchrisk.theory.moreau.symbols import (
     weight_norm,
 )
 
+SETTING = LEARNING
+
 _QUARTER, _HALF = sp.Rational(1, 4), sp.Rational(1, 2)
 
 with as_written():
@@ -31,7 +35,7 @@ with as_written():
             unexplained + signal_error**2 + stray**2 + offset_error**2,
         ),
         "Population square loss, for any labels",
-        consequence("by orthogonality on the surrogate"),
+        Source("classical", "Least-squares estimation"),
     )
 
     L2_COMPLEXITY = Record(
@@ -41,7 +45,7 @@ with as_written():
             weight_norm * (sp.sqrt(tail_trace) + sp.sqrt(2 * tail_top * sp.log(4 / delta))),
         ),
         "Complexity from the Euclidean norm",
-        consequence("by Gaussian concentration"),
+        Source("classical", "Gaussian concentration, as used by Koehler et al. (2021)"),
     )
     L1_COMPLEXITY = Record(
         Quantity(
@@ -50,12 +54,12 @@ with as_written():
             weight_norm * sp.sqrt(2 * tail_variance * sp.log(4 * features / delta)),
         ),
         "Complexity from the sum of absolute coefficients",
-        consequence("by a union bound"),
+        Source("classical", "The Gaussian tail and a union bound"),
     )
     PLUG_IN_COMPLEXITY = Record(
         Quantity("plug_in_complexity", "C", weight_norm * sp.sqrt(tail_trace)),
         "Euclidean complexity without its confidence term; no guarantee",
-        consequence("by dropping that term"),
+        consequence("by dropping that term, as the experiments of arXiv:2210.12082 do"),
     )
 
     GAUSSIAN_SQUARE_TAU = Record(

@@ -9,7 +9,7 @@ from batchrisk.numerics.formulas.compiled import Compiled, Floats, Mask, Value, 
 
 
 def averaging_risk(gamma: Floats, workers: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """Risk of averaging m workers that each have fewer rows than features."""
+    """Risk of averaging K workers that each have fewer rows than features."""
     s = 1 / (gamma * workers)
     nu = one_minus_xi / xi
     return (1 - s)**2 + (s * (1 - s) + nu * s / (1 - s)) / workers
@@ -21,7 +21,7 @@ def _condition_1(gamma: Floats, workers: Floats, xi: Floats, one_minus_xi: Float
 
 
 def averaging_risk_below(gamma: Floats, workers: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """Risk of averaging m workers that each have more rows than features."""
+    """Risk of averaging K workers that each have more rows than features."""
     nu = one_minus_xi / xi
     s = 1 / (gamma * workers)
     return nu / (workers * (s - 1))
@@ -63,7 +63,7 @@ def averaging_fixed_batch_risk() -> Value:
 
 
 def averaging_finite_risk(p: Floats, b: Floats, workers: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """Exact risk of averaging m batches of b rows at a finite size."""
+    """Exact risk of averaging K batches of b rows at a finite size."""
     s = b / p
     nu = one_minus_xi / xi
     return (1 - s)**2 + (s * (1 - s) + nu * b / (p - b - 1)) / workers
@@ -82,8 +82,8 @@ def _condition_7(p: Floats, b: Floats, workers: Floats, xi: Floats, one_minus_xi
 FORMULAS = (
     Compiled(
         name="averaging_risk",
-        status="classical",
-        source="Moments of the Wishart and inverse Wishart distributions",
+        status="published",
+        source="Stein Ioushua, Hasidim, Shayevitz and Feder, arXiv:2306.08432v3, equation (118) (reconstructed)",
         parameters=("gamma", "workers", "xi"),
         function=averaging_risk,
         conditions=(("gamma*workers > 1", _condition_1),),
@@ -91,7 +91,7 @@ FORMULAS = (
     Compiled(
         name="averaging_risk_below",
         status="classical",
-        source="Moments of the Wishart and inverse Wishart distributions",
+        source="From the moments of the inverse Wishart law; see Mardia et al. (1979)",
         parameters=("gamma", "workers", "xi"),
         function=averaging_risk_below,
         conditions=(("gamma*workers < 1", _condition_2),),
@@ -99,7 +99,7 @@ FORMULAS = (
     Compiled(
         name="averaging_interpolation_risk",
         status="classical",
-        source="Moments of the Wishart and inverse Wishart distributions",
+        source="From the moments of the inverse Wishart law; see Mardia et al. (1979)",
         parameters=("gamma", "workers", "xi"),
         function=averaging_interpolation_risk,
         conditions=(("gamma*workers = 1", _condition_3), ("xi < 1", _condition_4)),
@@ -107,22 +107,22 @@ FORMULAS = (
     Compiled(
         name="averaging_noiseless_interpolation_risk",
         status="classical",
-        source="Moments of the Wishart and inverse Wishart distributions",
+        source="From the moments of the inverse Wishart law; see Mardia et al. (1979)",
         parameters=("gamma", "workers", "xi"),
         function=averaging_noiseless_interpolation_risk,
         conditions=(("gamma*workers = 1", _condition_3), ("xi = 1", _condition_5)),
     ),
     Compiled(
         name="averaging_fixed_batch_risk",
-        status="classical",
-        source="Moments of the Wishart and inverse Wishart distributions",
+        status="published",
+        source="Stein Ioushua, Hasidim, Shayevitz and Feder, arXiv:2306.08432v3, Section 9.1 (reconstructed)",
         parameters=(),
         function=averaging_fixed_batch_risk,
     ),
     Compiled(
         name="averaging_finite_risk",
         status="classical",
-        source="Moments of the Wishart and inverse Wishart distributions",
+        source="From the moments of the inverse Wishart law; see Mardia et al. (1979)",
         parameters=("p", "b", "workers", "xi"),
         function=averaging_finite_risk,
         conditions=(("p > b + 1", _condition_6), ("b whole", _condition_7)),

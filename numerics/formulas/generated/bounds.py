@@ -1,7 +1,7 @@
 # Generated from theory/ by `make generate`. Do not edit.
 # fmt: off
 # mypy: no-warn-return-any
-"""The paper's bounds."""
+"""The published bounds on the risk."""
 
 import numpy as np
 
@@ -212,8 +212,8 @@ FORMULAS = (
     ),
     Compiled(
         name="bias_lower_ode",
-        status="published",
-        source="Stein Ioushua, Hasidim, Shayevitz and Feder, arXiv:2306.08432v3, Section 7.1 (reconstructed)",
+        status="derived",
+        source="batchrisk, restating as an ODE the recursion (72) to (78) of arXiv:2306.08432",
         parameters=("b", "xi", "alpha", "t"),
         function=bias_lower_ode,
     ),
@@ -226,8 +226,8 @@ FORMULAS = (
     ),
     Compiled(
         name="bias_lower_path",
-        status="published",
-        source="Stein Ioushua, Hasidim, Shayevitz and Feder, arXiv:2306.08432v3, Section 7.1 (reconstructed)",
+        status="derived",
+        source="batchrisk, restating as an ODE the recursion (72) to (78) of arXiv:2306.08432",
         parameters=("b", "xi", "t"),
         function=bias_lower_path,
     ),

@@ -80,8 +80,8 @@ FORMULAS = (
     ),
     Compiled(
         name="correlated_penalty",
-        status="derived",
-        source="batchrisk, extending arXiv:1903.08560 to batches that are small beside sum(s)/max(s)",
+        status="classical",
+        source="Hastie, Montanari, Rosset and Tibshirani, arXiv:1903.08560",
         parameters=("n", "b", "effective_penalty", "kept_total"),
         function=correlated_penalty,
     ),

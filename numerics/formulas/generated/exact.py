@@ -39,7 +39,7 @@ def bmn_squared_norm_at_infinite_b(gamma: Floats, b: Floats, xi: Floats, one_min
 
 
 def bmn_bias(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """Exact bias at any scale: the paper's upper bound is attained."""
+    """Exact bias at any scale: the published upper bound is attained."""
     excess = gamma * b - 1
     k = (b - 1) * xi
     D = gamma * b + k
@@ -52,7 +52,7 @@ def bmn_bias_at_infinite_b(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: F
 
 
 def bmn_gap(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """The paper's upper bound less BMN's exact risk."""
+    """The published upper bound less BMN's exact risk."""
     excess = gamma * b - 1
     k = (b - 1) * xi
     D = gamma * b + k
@@ -64,7 +64,7 @@ def bmn_gap_at_infinite_b(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Fl
 
 
 def sbmn_gap(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """The paper's upper bound less SBMN's exact risk."""
+    """The published upper bound less SBMN's exact risk."""
     excess = gamma * b - 1
     k = (b - 1) * xi
     D = gamma * b + k
@@ -288,7 +288,7 @@ FORMULAS = (
     Compiled(
         name="bmn_overlap",
         status="derived",
-        source="batchrisk, from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open",
+        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=bmn_overlap,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -297,7 +297,7 @@ FORMULAS = (
     Compiled(
         name="bmn_squared_norm",
         status="derived",
-        source="batchrisk, from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open",
+        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=bmn_squared_norm,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -306,7 +306,7 @@ FORMULAS = (
     Compiled(
         name="bmn_bias",
         status="derived",
-        source="batchrisk, from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open",
+        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=bmn_bias,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -315,7 +315,7 @@ FORMULAS = (
     Compiled(
         name="bmn_gap",
         status="derived",
-        source="batchrisk, from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open",
+        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=bmn_gap,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -324,7 +324,7 @@ FORMULAS = (
     Compiled(
         name="sbmn_gap",
         status="derived",
-        source="batchrisk, from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open",
+        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=sbmn_gap,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -333,7 +333,7 @@ FORMULAS = (
     Compiled(
         name="bmn_noise",
         status="derived",
-        source="batchrisk, from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open",
+        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=bmn_noise,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -342,7 +342,7 @@ FORMULAS = (
     Compiled(
         name="sbmn_noise",
         status="derived",
-        source="batchrisk, from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open",
+        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=sbmn_noise,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -351,7 +351,7 @@ FORMULAS = (
     Compiled(
         name="tuned_bmn_noise",
         status="derived",
-        source="batchrisk, from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open",
+        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=tuned_bmn_noise,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -360,7 +360,7 @@ FORMULAS = (
     Compiled(
         name="bmn_risk",
         status="derived",
-        source="batchrisk, from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open",
+        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=bmn_risk,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -369,7 +369,7 @@ FORMULAS = (
     Compiled(
         name="sbmn_risk",
         status="derived",
-        source="batchrisk, from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open",
+        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=sbmn_risk,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -378,7 +378,7 @@ FORMULAS = (
     Compiled(
         name="tuned_bmn_risk",
         status="derived",
-        source="batchrisk, from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open",
+        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=tuned_bmn_risk,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -387,7 +387,7 @@ FORMULAS = (
     Compiled(
         name="tuned_bmn_scale",
         status="derived",
-        source="batchrisk, from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open",
+        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=tuned_bmn_scale,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -489,7 +489,7 @@ FORMULAS = (
     Compiled(
         name="noiseless_interpolation_risk",
         status="classical",
-        source="Moments of the Wishart and inverse Wishart distributions",
+        source="From the moments of the inverse Wishart law; see Mardia et al. (1979)",
         parameters=("gamma", "b", "xi"),
         function=noiseless_interpolation_risk,
         conditions=(("gamma*b = 1", _condition_3), ("xi = 1", _condition_5)),

@@ -99,8 +99,7 @@ def bmn_finite_risk(p: Floats, b: Floats, batches: Floats, scale: Floats, xi: Fl
     noise_form = batches * finite_noise_term
     determinant = (batches * w)**2 * b * batch_noise_share / batch_wiener
     spread = (feature_form + 2 * mixed_form + noise_form + (2 + feature_form) * determinant) / (1 + feature_form)**2
-    risk_from_forms = miss**2 + scale**2 * spread
-    return risk_from_forms
+    return miss**2 + scale**2 * spread
 
 
 def _condition_7(p: Floats, b: Floats, batches: Floats, scale: Floats, xi: Floats, one_minus_xi: Floats) -> Mask:
@@ -148,7 +147,7 @@ FORMULAS = (
     Compiled(
         name="risk_from_forms",
         status="derived",
-        source="batchrisk, from the quadratic forms that Section 7.3 of arXiv:2306.08432 leaves open",
+        source="batchrisk, by Woodbury's identity, as in arXiv:2306.08432, Proposition 4",
         parameters=("scale", "feature_form", "mixed_form", "noise_form"),
         function=risk_from_forms,
         conditions=(("mixed_form**2 <= feature_form*noise_form", _condition_1),),

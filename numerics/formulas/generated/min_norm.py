@@ -239,7 +239,7 @@ FORMULAS = (
     Compiled(
         name="min_norm_finite_overlap",
         status="classical",
-        source="Moments of the Wishart and inverse Wishart distributions",
+        source="From the moments of the inverse Wishart law; see Mardia et al. (1979)",
         parameters=("n", "p"),
         function=min_norm_finite_overlap,
         conditions=(("p >= n", _condition_4),),
@@ -247,7 +247,7 @@ FORMULAS = (
     Compiled(
         name="min_norm_finite_bias",
         status="classical",
-        source="Moments of the Wishart and inverse Wishart distributions",
+        source="From the moments of the inverse Wishart law; see Mardia et al. (1979)",
         parameters=("n", "p"),
         function=min_norm_finite_bias,
         conditions=(("p >= n", _condition_4),),
@@ -255,7 +255,7 @@ FORMULAS = (
     Compiled(
         name="min_norm_finite_noise",
         status="classical",
-        source="Moments of the Wishart and inverse Wishart distributions",
+        source="From the moments of the inverse Wishart law; see Mardia et al. (1979)",
         parameters=("n", "p", "xi"),
         function=min_norm_finite_noise,
         conditions=(("p > n + 1", _condition_5),),
@@ -263,7 +263,7 @@ FORMULAS = (
     Compiled(
         name="min_norm_finite_risk",
         status="classical",
-        source="Moments of the Wishart and inverse Wishart distributions",
+        source="From the moments of the inverse Wishart law; see Mardia et al. (1979)",
         parameters=("n", "p", "xi"),
         function=min_norm_finite_risk,
         conditions=(("p > n + 1", _condition_5),),
@@ -271,7 +271,7 @@ FORMULAS = (
     Compiled(
         name="min_norm_finite_risk_below",
         status="classical",
-        source="Moments of the Wishart and inverse Wishart distributions",
+        source="From the moments of the inverse Wishart law; see Mardia et al. (1979)",
         parameters=("n", "p", "xi"),
         function=min_norm_finite_risk_below,
         conditions=(("n > p + 1", _condition_6),),
@@ -279,7 +279,7 @@ FORMULAS = (
     Compiled(
         name="min_norm_finite_interpolation_risk",
         status="classical",
-        source="Moments of the Wishart and inverse Wishart distributions",
+        source="From the moments of the inverse Wishart law; see Mardia et al. (1979)",
         parameters=("n", "p", "xi"),
         function=min_norm_finite_interpolation_risk,
         conditions=(("p <= n + 1", _condition_7), ("n <= p + 1", _condition_8), ("xi < 1", _condition_9)),
@@ -287,7 +287,7 @@ FORMULAS = (
     Compiled(
         name="min_norm_finite_noiseless_risk",
         status="classical",
-        source="Moments of the Wishart and inverse Wishart distributions",
+        source="From the moments of the inverse Wishart law; see Mardia et al. (1979)",
         parameters=("n", "p", "xi"),
         function=min_norm_finite_noiseless_risk,
         conditions=(("n >= p", _condition_10), ("xi = 1", _condition_11)),
@@ -328,7 +328,7 @@ FORMULAS = (
     Compiled(
         name="subsampled_best_rows",
         status="classical",
-        source="Moments of the Wishart and inverse Wishart distributions",
+        source="From the moments of the inverse Wishart law; see Mardia et al. (1979)",
         parameters=("p", "xi"),
         function=subsampled_best_rows,
         conditions=(("(1 - xi)*p/xi + 1 < p", _condition_17),),

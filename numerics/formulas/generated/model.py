@@ -55,7 +55,7 @@ def estimate_scatter(overlap: Floats, base_risk: Floats) -> Value:
 
 
 def pooled_risk(workers: Floats, scale: Floats, overlap: Floats, scatter: Floats) -> Value:
-    """Risk of the scaled mean of m independent estimates, from their mean overlap and scatter."""
+    """Risk of the scaled mean of K independent estimates, from their mean overlap and scatter."""
     return (1 - scale * overlap)**2 + scale**2 * scatter / workers
 
 

@@ -112,8 +112,8 @@ def _condition_5(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) -> 
 FORMULAS = (
     Compiled(
         name="ridge_effective_penalty",
-        status="derived",
-        source="batchrisk, extending arXiv:1903.08560, which is the classical case b = 1",
+        status="classical",
+        source="Hastie, Montanari, Rosset and Tibshirani, arXiv:1903.08560",
         parameters=("gamma", "b", "penalty"),
         function=ridge_effective_penalty,
         conditions=(("penalty > 0", _condition_1),),

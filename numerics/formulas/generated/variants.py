@@ -137,7 +137,7 @@ FORMULAS = (
     Compiled(
         name="iterated_bmn_risk",
         status="derived",
-        source="batchrisk, answering Section 10 of arXiv:2306.08432 on iterating",
+        source="batchrisk, under an unproved assumption; conjectured in arXiv:2306.08432, Section 10",
         parameters=("gamma", "b1", "b2", "xi"),
         function=iterated_bmn_risk,
         conditions=(("gamma*b1*b2 > 1", _condition_6),),
