@@ -13,7 +13,7 @@ from batchrisk.derivations.engine.domain import Domain
 from batchrisk.derivations.engine.parsing import UnknownSymbol, parse
 from batchrisk.derivations.own.inheritance import inherited_conditions, model_links
 from batchrisk.derivations.render.layout import arrange
-from batchrisk.derivations.render.renaming import name_latex
+from batchrisk.derivations.render.notation import name_latex
 from batchrisk.theory.core.quantity import Quantity, unfold
 from batchrisk.theory.core.record import Record
 from batchrisk.theory.parameters import PARAMETERS

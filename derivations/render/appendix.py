@@ -1,176 +1,263 @@
-"""Derivations as a paper's appendix."""
+"""Derivations as a paper's appendix: the setting, then each result with its proof."""
 
-import hashlib
-import re
-from collections.abc import Mapping
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
 
-import sympy as sp
-
-from batchrisk.derivations.engine.argument import Argument, outermost, premises, problems
-from batchrisk.derivations.engine.steps import Step
-from batchrisk.derivations.render.document import own_prose
-from batchrisk.derivations.render.equations import (
-    Equation,
-    Notation,
-    equation,
-    folded,
-    laws,
-    shorthands,
-)
-from batchrisk.derivations.render.escaping import escape
-from batchrisk.derivations.render.latex import domain_sentence, record_latex
-from batchrisk.derivations.render.layout import keeping
-from batchrisk.derivations.render.lines import PAGE_WIDTH, display, width
-from batchrisk.theory.catalogue import TOPICS
-from batchrisk.theory.core.quantity import Quantity
+from batchrisk.derivations.engine import claims
+from batchrisk.derivations.engine.argument import Argument, all_steps, premises, problems
+from batchrisk.derivations.render import front, route
+from batchrisk.derivations.render.bibliography import listed
+from batchrisk.derivations.render.document import Style, framed, written
+from batchrisk.derivations.render.escaping import escape, identifier
+from batchrisk.derivations.render.latex import to_latex
+from batchrisk.derivations.render.proof import Writer, label_for
+from batchrisk.derivations.render.prose import Prose
+from batchrisk.derivations.render.statement import check_variable, restated
+from batchrisk.theory.batch import noise
+from batchrisk.theory.catalogue import TOPIC_OF
 from batchrisk.theory.core.record import Record
-from batchrisk.theory.core.status import status_label
-from batchrisk.theory.symbols import SHORTHANDS
 
-_TOPIC_OF = {record.name: topic for topic in TOPICS for record in topic.records}
-
-
-def appendix(arguments: list[Argument], names: Mapping[str, str], by_topic: bool = False) -> str:
-    """A fragment that needs amsmath, amssymb and graphicx. Lemmas and shared steps appear once."""
-    ordered = list({id(part): part for each in arguments for part in each.in_order()}.values())
-    if by_topic:
-        rank = {name: position for position, name in enumerate(_TOPIC_OF)}
-        ordered.sort(key=lambda part: rank[part.target.name] if part.target else len(rank))
-    writer, blocks, topic = _Writer(ordered, names), [], None
-    for argument in ordered:
-        if by_topic and argument.target and _TOPIC_OF[argument.target.name] is not topic:
-            topic = _TOPIC_OF[argument.target.name]
-            blocks.append(rf"\section{{{escape(topic.title)}}}")
-        blocks += writer.section(argument)
-    return "\n\n".join([*blocks, *writer.list_of_assumptions()]) + "\n"
+_NAMES = ("Gaussian", "Huber", "Lipschitz", "Moreau", "Wiener")
+_RANDOM = (
+    r"Random variables that are introduced with $\sim$ are independent. The law $\chi$ is that of "
+    "the length of a standard normal vector, whose dimension is its subscript."
+)
+_END = r"\nobreak\hfill$\square$"
 
 
-class _Writer:
-    """Remembers each result's label, and what each shorthand stands for at this point."""
-
-    def __init__(self, arguments: list[Argument], names: Mapping[str, str]) -> None:
-        self._show = Notation(latex=True, names=names)
-        self._labels: dict[Quantity, str] = {}
-        self._printed: set[object] = set()
-        self._meanings: dict[str, object] = {}
-        self._assumed: dict[str, str] = {}
-        for argument in arguments:
-            if argument.target and not argument.from_user:
-                self._labels[argument.target.value] = _label(argument, _concluding(argument))
-
-    def section(self, argument: Argument) -> list[str]:
-        names, target = self._show.names, argument.target
-        title = escape(argument.title) if argument.from_user else own_prose(argument.title, names)
-        blocks = [rf"\subsection*{{\boldmath\raggedright {title}}}"]
-        if target:
-            status, place = (
-                status_label(target.source.status),
-                own_prose(target.source.place, names),
-            )
-            origin = rf"\emph{{{status.capitalize()}:}} {place}."
-            if argument.from_user:
-                origin = r"\emph{Compared with}"
-            facts = f"{origin} {domain_sentence(target, names)}"
-            blocks[0] += "\n" + rf"{{\small\raggedright {facts}\par}}\nopagebreak"
-        if target and not argument.steps:
-            body = _numbered(_label(argument, 0), record_latex(target, names))
-            return [*blocks, f"{escape(argument.statement)}\n{body}"]
-        concluding = _concluding(argument)
-        for index, step in enumerate(argument.steps):
-            # Only a step with a named result can be cited from elsewhere instead of repeated.
-            if step.content not in self._printed or index == concluding or not step.notation:
-                self._printed.add(step.content)
-                gives = target if index == concluding else None
-                blocks.append(self._step(step, _label(argument, index), gives))
-        return [*blocks, *self._closing(argument)]
-
-    def _step(self, step: Step, label: str, gives: Record | None) -> str:
-        show = self._show
-        reason = escape(step.reason) if step.from_user else own_prose(step.reason, show.names)
-        new = [
-            q for q in shorthands(step, set(self._labels)) if self._meanings.get(q.notation) != q
+def appendix(arguments: Sequence[Argument], style: Style, by_topic: bool = False) -> str:
+    """Needs amsmath, amssymb and graphicx. Lemmas and shared steps appear once."""
+    targets = [argument.target for argument in arguments if argument.target]
+    check_variable(style.variable, targets)
+    by_model: dict[object, list[Argument]] = {}
+    for argument in arguments:
+        settings = front.settings_of([argument.target] if argument.target else [])
+        by_model.setdefault(settings[0] if settings else None, []).append(argument)
+    parts = [_Part(group, style, by_topic) for group in by_model.values()]
+    for number, part in enumerate(parts[1:]):
+        part.first_number = parts[number].first_number + len(parts[number].results)
+    only = targets[0] if len(arguments) == len(targets) == 1 else None
+    kept = [only.parameter(name) for name in only.parameters] if only else []
+    texts, writers = written([part.text for part in parts], style, kept)
+    if len(parts) > 1:
+        texts = [
+            rf"\section*{{Part {number}}}This part has symbols of its own." + f"\n\n{text}"
+            for number, text in enumerate(texts, start=1)
         ]
-        shown = folded(sp.Tuple(*step.claim.inputs, step.claim.value, *(q.definition for q in new)))
-        cited = dict.fromkeys(self._labels[q] for q in outermost(shown) if q in self._labels)
-        self._meanings |= {quantity.notation: quantity for quantity in new}
-        fresh = {
-            name: law for name, law in laws(step, show).items() if self._meanings.get(name) != law
+    if by_topic:
+        texts.insert(0, _contents(parts))
+    title = _title(arguments[0], writers[0]) if len(arguments) == 1 else "Derivations"
+    return framed(title, "\n\n".join(texts) + "\n", writers, style)
+
+
+def _title(argument: Argument, prose: Prose) -> str:
+    return escape(argument.title) if argument.from_user else prose(argument.title, of_setting=True)
+
+
+def _contents(parts: Sequence["_Part"]) -> str:
+    lines = [r"\section*{Contents}"]
+    for number, part in enumerate(parts, start=1):
+        lines.append(rf"\par\medskip\noindent\textbf{{Part {number}}}")
+        for title, label in part.contents().items():
+            lines.append(rf"\\ {escape(title)}\dotfill\pageref{{{label}}}")
+    return "\n".join(lines)
+
+
+@dataclass
+class _Part:
+    """The results about one model, in one notation."""
+
+    arguments: list[Argument]
+    style: Style
+    by_topic: bool
+    first_number: int = 1
+    _referred_to: set[Hashable] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self.in_full = self.style.detail == "full"
+        asked = set(map(_identity, self.arguments))
+        everything: dict[Hashable, Argument] = {}
+        self.topics: dict[Hashable, str] = {}
+        for each in self.arguments:
+            new = {_identity(p): p for p in each.in_order() if _identity(p) not in everything}
+            everything |= new
+            # A topic starts with the lemmas of its first result.
+            topic = TOPIC_OF[each.target.name].title if self.by_topic and each.target else ""
+            if new and topic and topic not in self.topics.values():
+                self.topics[next(iter(new))] = topic
+        self.wholes = [p for name, p in everything.items() if self.in_full or name in asked]
+        self.routes = [p if self.in_full or p.from_user else route.shortest(p) for p in self.wholes]
+        self.results: list[Argument] = []
+        known: set[object] = set()
+        for argument in self.routes:
+            self.results.append(route.within_limit(argument, known))
+            parts = self.results[-1].in_order()
+            known.update(p.target.value for p in parts if p.target and not p.from_user)
+        shown = [p for each in reversed(self.results) for p in reversed(each.in_order())]
+        self.records: list[Record] = [p.target for p in shown if p.target]
+        self.tags = front.tagged(p for each in self.routes if each.steps for p in premises(each))
+
+    def text(self, prose: Prose) -> str:
+        variable = self.style.variable
+        front.prepare(prose.naming, [restated(record, variable) for record in self.records])
+        writer = Writer(prose, self.in_full, self.tags, self._referred_to)
+        settings, body = front.settings_of(self.records), []
+        lemmas: dict[Record, None] = {}
+        self._proved: set[Record] = set()
+        assumptions = self._assumptions(prose)
+        is_long = len(self.results) > 1
+        numbered = enumerate(zip(self.results, self.routes, self.wholes, strict=True))
+        for offset, (argument, whole_route, whole) in numbered:
+            if topic := self.topics.get(_identity(whole)):
+                body.append(rf"\section{{{escape(topic)}}}\label{{{self.contents()[topic]}}}")
+            writer.start_result()
+            name = f"Result {self.first_number + offset}" if is_long else "Result"
+            body.append(self._statement(name, argument, whole_route, whole, writer))
+            if argument.steps and not is_long:
+                body += assumptions
+            if argument.steps:
+                opening = r"\emph{Proof.} " if is_long else front.heading("Proof") + "\n"
+                body.append(opening + self._proof(argument, writer, lemmas))
+        opening_blocks = front.setting_text(settings, prose)
+        if writer.has_random_variables:
+            opening_blocks.append(_RANDOM)
+        meanings = front.glossary(settings, prose, is_long) | {
+            prose.naming(record.value): prose(_lower(record.title), True)
+            for record in lemmas
+            if _needs_explaining(record, prose)
         }
-        self._meanings |= fresh
-        parts = equation(step, show)
-        through_others = any(q in self._labels for q in outermost(folded(step.claim.value)))
-        if gives and gives.name == step.name and through_others:
-            # A result stated through others is also written out, for those who will copy it.
-            in_full = keeping(step.claim.value, {*gives.folded, *SHORTHANDS.values()}.__contains__)
-            if show(in_full) != show(step.claim.value):
-                parts = replace(parts, rest=(*parts.rest, ("=", in_full)))
-        text = f"{reason}\n{_numbered(label, display(parts, show))}\n"
-        text += self._definitions(new, list(fresh.values()))
-        self._labels[step.result] = label
-        self._meanings[step.notation] = step.result
-        uses = ""
-        if cited:
-            uses += "From " + ", ".join(rf"\eqref{{{earlier}}}" for earlier in cited) + ". "
-        if step.provisos:
-            uses += f"For {', '.join(f'${show(rel)}$' for rel in step.provisos)}. "
-        verdict = str(step.verdict)
-        verdict = escape(verdict[0].upper() + verdict[1:])
-        style = "emph" if step.verdict.ok else "textbf"
-        return text + rf"{{\small {uses}\{style}{{{verdict}.}}}}"
+        if is_long:
+            table = [self._heading("Notation"), front.notation_table(meanings)]
+            opening_blocks += [*table, *assumptions] if meanings else assumptions
+        else:
+            opening_blocks.append(front.notation_sentence(meanings))
+        if any(opening_blocks):
+            opening_blocks.insert(0, self._heading("Setting"))
+        return "\n\n".join(filter(None, [*opening_blocks, *body, self._closing()]))
 
-    def _definitions(self, new: list[Quantity], distributions: list[str]) -> str:
-        """Short ones run in the text, and long ones are displayed."""
-        show = self._show
-        lines = [display(Equation(q, (("=", q.definition),)), show) for q in new]
-        if any(
-            width(line) > PAGE_WIDTH / (4 if r"\frac" in line else 2) or "&" in line
-            for line in lines
-        ):
-            shown = "where\n\\begin{gather*}\n" + ", \\\\\n".join(lines) + ".\n\\end{gather*}\n"
-            return shown + self._definitions([], distributions).replace("where", "Here", 1)
-        inline = [f"${line}$" for line in (*lines, *distributions)]
-        return f"where {', '.join(inline)}.\n" if inline else ""
+    def contents(self) -> dict[str, str]:
+        """The label of each heading that the table of contents lists."""
+        titles = ["Setting", "Notation", "Assumptions", *self.topics.values()]
+        return {title: f"der:contents:{self.first_number}:{i}" for i, title in enumerate(titles)}
 
-    def _closing(self, argument: Argument) -> list[str]:
-        lines = []
-        if found := problems(argument):
-            lines.append(rf"\textbf{{Not established: {escape('; '.join(found))}.}}")
-        for citation in [premise.citation for premise in premises(argument)]:
-            self._assumed.setdefault(citation, f"A{len(self._assumed) + 1}")
-        if tags := sorted(
-            self._assumed[citation]
-            for citation in [premise.citation for premise in premises(argument)]
-        ):
-            lines.append(rf"{{\small The result rests on {', '.join(tags)}.}}")
-        return lines
+    def _heading(self, title: str) -> str:
+        label = rf"\label{{{self.contents()[title]}}}" if self.by_topic else ""
+        return front.heading(title) + label
 
-    def list_of_assumptions(self) -> list[str]:
-        if not self._assumed:
-            return []
-        lines = [r"\subsection*{Assumptions}", r"\begin{description}"]
-        for text, tag in self._assumed.items():
-            lines.append(rf"\item[{tag}] {escape(text[0].upper() + text[1:])}.")
-        return ["\n".join([*lines, r"\end{description}"])]
+    def _assumptions(self, prose: Prose) -> list[str]:
+        steps = [step for argument in self.routes for step in all_steps(argument)]
+        claimed = [step.claim for step in steps if step.from_user]
+        users = {claim.premise for claim in claimed if isinstance(claim, claims.Assumption)}
+        lists = front.premise_lists(self.tags, users, prose)
+        return [self._heading("Assumptions"), *lists] if lists else []
+
+    def _statement(
+        self, name: str, argument: Argument, whole_route: Argument, whole: Argument, writer: Writer
+    ) -> str:
+        prose, target, notes = writer.prose, argument.target, []
+        if target:
+            body = writer.statement(restated(target, self.style.variable), label_for(argument))
+            self._proved.add(target)
+            if argument.from_user:
+                notes.append(f"This is the formula {identifier(target.name)}.")
+            else:
+                notes += [front.source_line(target, prose), prose(argument.statement)]
+                notes.append(f"Name: {identifier(target.name)}.")
+        else:
+            body = writer.conclusion(argument.steps[-1], label_for(argument), self.style.variable)
+        if argument.steps and (tags := front.rests_on(premises(whole_route), self.tags)):
+            notes.insert(1, f"It rests on {tags}.")
+        if found := problems(whole):
+            notes.append(rf"\textbf{{Not established: {escape('; '.join(found))}.}}")
+        title = front.heading(f"{name}: {_title(argument, prose)}")
+        return f"{title}\n{body}{{\\small\\raggedright {' '.join(filter(None, notes))}\\par}}"
+
+    def _proof(self, argument: Argument, writer: Writer, lemmas: dict[Record, None]) -> str:
+        paragraphs: list[list[str]] = [[]]
+        for part in route.reading_order(argument):
+            if part is not argument and part.target:
+                if part.target in self._proved:
+                    continue
+                self._proved.add(part.target)
+                lemmas[part.target] = None
+                writer.prose.naming.add_record(part.target, is_stated=False)
+            sentences = list(self._sentences(part, argument, writer))
+            if self.in_full:
+                paragraphs += [[sentence] for sentence in sentences]
+            elif len(paragraphs[-1]) > 2 and (len(sentences) > 1 or part is argument):
+                paragraphs.append(sentences)
+            else:
+                paragraphs[-1] += sentences
+        paragraphs[-1].append(self._change_of_variable(argument, writer))
+        text = "\n\n".join(" ".join(sentences).strip() for sentences in paragraphs if sentences)
+        return text + ("" if problems(argument) else _END)
+
+    def _sentences(self, part: Argument, top: Argument, writer: Writer) -> Iterator[str]:
+        target, last = part.target, route.concluding(part)
+        if target and not part.steps:
+            title = writer.prose(_lower(target.title))
+            if target.source.status in ("published", "classical"):
+                origin = writer.prose(target.source.place)
+            else:
+                origin = f"batchrisk's {identifier(target.name)}"
+            statement = writer.statement(target, label_for(part))
+            yield f"We quote a result ({title}; {origin}). {statement}"
+        for index, step in enumerate(part.steps):
+            is_last = index == last and target is not None
+            if not (is_last or step.from_user) and writer.was_shown(step):
+                continue
+            if not is_last or not target:
+                yield writer.step(step, label_for(part, index), None, "")
+            elif part is top:
+                is_as_stated = restated(target, self.style.variable) is target
+                gives = label_for(part) if is_as_stated else ""
+                yield writer.step(step, label_for(part, index), None, gives)
+            else:
+                # A lemma may hold in another regime than the result.
+                known = top.target.conditions if top.target else ()
+                domain = [condition for condition in target.conditions if condition not in known]
+                yield writer.step(step, label_for(part), domain, "")
+
+    def _change_of_variable(self, argument: Argument, writer: Writer) -> str:
+        target, variable = argument.target, self.style.variable
+        if not (target and variable) or restated(target, variable) is target:
+            return ""
+        spell = writer.prose.naming
+        others = noise.other_measures(variable).items()
+        put = [
+            f"${spell(old)} = {to_latex(new, spell)}$"
+            for old, new in others
+            if old in target.symbols
+        ]
+        return rf"With {listed(put)}, this is \eqref{{{label_for(argument)}}}."
+
+    def _closing(self) -> str:
+        steps = {step.content: step for each in self.results for step in all_steps(each)}
+        count = Counter(step.verdict.outcome for step in steps.values())
+        ours = [part.target for part in self.results if part.target and not part.from_user]
+        text = ""
+        if steps:
+            text = (
+                rf"\emph{{What was checked.}} Of the {len(steps)} steps shown, the machine proved "
+                f"{count['proved']} symbolically and tested {count['checked']} numerically, which "
+                f"is no proof; {count['assumed']} use an assumption. It checks the equations and "
+                "that they connect, and not the sentences that tie them to the model. "
+            )
+        return rf"{{\small {text}{front.status_legend(ours)}\par}}"
 
 
-def _concluding(argument: Argument) -> int:
-    """The first step that gives the result its name, since remarks may follow it."""
-    for index, step in enumerate(argument.steps):
-        if argument.target and step.name == argument.target.name:
-            return index
-    return max(len(argument.steps) - 1, 0)
+def _identity(argument: Argument) -> Hashable:
+    is_ours = argument.target and not argument.from_user
+    return argument.target if is_ours else (argument.title, argument.steps)
 
 
-def _label(argument: Argument, index: int) -> str:
-    """Stable between exports: a result's name, and the step's place in its own derivation."""
-    if argument.target and not argument.from_user:
-        stem = argument.target.name
-    else:
-        words = re.findall(r"[a-z0-9]+", argument.title.lower())[:5]
-        stem = "-".join([*words, hashlib.sha256(argument.title.encode()).hexdigest()[:4]])
-    return f"der:{stem}" if index == _concluding(argument) else f"der:{stem}:{index + 1}"
+def _needs_explaining(record: Record, prose: Prose) -> bool:
+    notation = record.value.notation
+    is_expectation = notation.startswith(r"\mathbb{E}")
+    return bool(notation) and not is_expectation and not prose.naming.is_shared(record.value)
 
 
-def _numbered(label: str, body: str) -> str:
-    return f"\\begin{{equation}}\\label{{{label}}}\n{body}\n\\end{{equation}}"
+def _lower(title: str) -> str:
+    first = title.split()[0]
+    return title[0].lower() + title[1:] if first[1:].islower() and first not in _NAMES else title

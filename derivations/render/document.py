@@ -1,46 +1,62 @@
-"""The frame around exported mathematics: text that stays text, and a document that compiles."""
+"""The frame around exported mathematics: the user's options, and a document that compiles."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
-from batchrisk.derivations.render.escaping import GREEK, escape
-from batchrisk.theory.parameters import PARAMETERS
+from batchrisk.derivations.render.bibliography import bibtex, reference_list
+from batchrisk.derivations.render.naming import Naming, checked_names
+from batchrisk.derivations.render.prose import Prose
+from batchrisk.theory.core.parameter import Parameter
 
-_SYMBOL_IN_PROSE = re.compile(
-    r"\$[^$]*\$|"
-    r"(?<![\w'\\-])(gamma|xi|alpha|epsilon|[bdjkmnopqtuvxzGWXYZ])((?: [=+-] \d)?)(?![\w-])"
-)
+DETAILS = ("short", "full")
 
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[margin=25mm]{geometry}
 \usepackage{amsmath,amssymb,graphicx}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.5em}
-\setlength{\emergencystretch}{3em}
 """
 
 
-def own_prose(text: str, names: Mapping[str, str]) -> str:
-    """Our own titles and reasons, where a symbol's name stands for the symbol."""
-    return with_symbols(escape(text), names)
+@dataclass(frozen=True)
+class Style:
+    """How the user wants an export. `variable` is the measure of noise to state results in."""
+
+    standalone: bool = False
+    names: Mapping[str, str] | None = None
+    variable: str | None = None
+    cite: bool = False
+    detail: str = "short"
+
+    def __post_init__(self) -> None:
+        if self.detail not in DETAILS:
+            raise ValueError(f"detail must be short or full, not {self.detail!r}")
 
 
-def with_symbols(latex: str, names: Mapping[str, str]) -> str:
-    """Set the symbols named in a paragraph as mathematics, outside what already is."""
+def written(
+    parts: Sequence[Callable[[Prose], str]], style: Style, kept: Sequence[Parameter] = ()
+) -> tuple[list[str], list[Prose]]:
+    """Each part in a notation of its own, settled from a first draft."""
+    writers = [Prose(Naming(), style.cite) for _ in parts]
+    for part, prose in zip(parts, writers, strict=True):
+        part(prose)
+    renamed = checked_names(style.names, [prose.naming for prose in writers], kept)
+    for prose in writers:
+        prose.naming.settle(renamed)
+    return [part(prose) for part, prose in zip(parts, writers, strict=True)], writers
 
-    def typeset(match: re.Match[str]) -> str:
-        name = match[1]
-        if name is None:
-            return match[0]
-        default = rf"\{name}" if name in GREEK else name
-        if name in PARAMETERS:
-            default = PARAMETERS[name].latex
-        return f"${names.get(name, default)}{match[2]}$"
 
-    return _SYMBOL_IN_PROSE.sub(typeset, latex)
+def framed(title: str, body: str, writers: Sequence[Prose], style: Style) -> str:
+    """The fragment or the whole document, followed by the BibTeX entries that it needs."""
+    works = list({work: None for prose in writers for work in prose.cited})
+    # Mathematics in the text leaves few places to break a line.
+    body = f"\\begingroup\\setlength{{\\emergencystretch}}{{3em}}\n{body}\\par\\endgroup\n"
+    if style.standalone:
+        body = standalone(title, f"{body}\n\n{reference_list(works)}" if works else body)
+    return f"{body}\n\\iffalse\n{bibtex(works)}\\fi\n" if works else body
 
 
 def standalone(title: str, body: str) -> str:
-    """A whole document; `body` is LaTeX, `title` is text."""
-    heading = rf"\begin{{center}}\Large\bfseries {escape(title)}\end{{center}}"
+    """A whole document, from a title and a body in LaTeX."""
+    heading = rf"\begin{{center}}\Large\bfseries\boldmath {title}\end{{center}}"
     return f"{_PREAMBLE}\\begin{{document}}\n{heading}\n\n{body}\n\\end{{document}}\n"

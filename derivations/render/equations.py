@@ -1,7 +1,7 @@
 """Each kind of claim as the parts of an equation, in LaTeX or in plain text."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import sympy as sp
@@ -10,32 +10,21 @@ from batchrisk.derivations.engine import claims
 from batchrisk.derivations.engine.argument import Argument, all_steps, outermost
 from batchrisk.derivations.engine.limits import Limit
 from batchrisk.derivations.engine.matrices import MatrixIdentity
+from batchrisk.derivations.engine.moments import Variable
 from batchrisk.derivations.engine.steps import Result, Step
-from batchrisk.derivations.render.latex import bracket, to_latex
+from batchrisk.derivations.render.latex import Spelling, bracket, to_latex
 from batchrisk.derivations.render.layout import keeping
+from batchrisk.derivations.render.prose import plain_notation
 from batchrisk.derivations.render.text import TextPrinter
 from batchrisk.theory.core.quantity import Quantity
 
-_LATEX_RELATIONS = {"==": "=", "<=": r"\leq", ">=": r"\geq"}
+LATEX_RELATIONS = {"==": "=", "<=": r"\leq", ">=": r"\geq"}
 _GOALS = ("minimum", "maximum")
 
 
 def folded(expr: sp.Basic) -> sp.Basic:
     """Quantities that have a notation keep it; the rest are written out."""
     return keeping(expr, lambda quantity: bool(quantity.notation))
-
-
-def plain_notation(notation: str) -> str:
-    r"""A notation for a terminal.
-
-    >>> plain_notation(r"\overline{R}_{\mathrm{BMN}}"), plain_notation(r"\mathbb{E}[Z^2]")
-    ('R_upper_BMN', 'E[Z^2]')
-    """
-    text = re.sub(r"\\(?:math\w+|text)\{([^{}]*)\}", r"\1", notation)
-    for command, word in (("overline", "upper"), ("underline", "lower"), ("bar", "mean")):
-        text = re.sub(rf"\\{command}\{{([^{{}}]*)\}}", rf"\1_{word}", text)
-    text = text.replace(r"^{\star}", "_best").replace(r"\infty", "inf").replace(r"\mid", "|")
-    return re.sub(r"[\\{}]", "", text.replace(r"\to", "->"))
 
 
 class _TerminalPrinter(TextPrinter):
@@ -53,16 +42,16 @@ class _TerminalPrinter(TextPrinter):
 
 @dataclass(frozen=True)
 class Notation:
-    """How mathematics is written: in LaTeX with the user's `names`, or else as text."""
+    """How mathematics is written: in LaTeX with this spelling of symbols, or as text."""
 
     latex: bool
-    names: Mapping[str, str]
+    spell: Spelling | None = None
 
     def __call__(self, expr: str | sp.Basic) -> str:
         if isinstance(expr, str):
             return expr
         shown = folded(expr)
-        return to_latex(shown, self.names) if self.latex else str(_TerminalPrinter().doprint(shown))
+        return to_latex(shown, self.spell) if self.latex else str(_TerminalPrinter().doprint(shown))
 
     def pick(self, latex: str, text: str) -> str:
         return latex if self.latex else text
@@ -70,6 +59,9 @@ class Notation:
     def words(self, text: str) -> str:
         """Words among mathematics."""
         return self.pick(rf"\text{{{text}}}", text)
+
+    def matrix(self, expr: sp.MatrixExpr) -> str:
+        return to_latex(expr, self.spell) if self.latex else plain_notation(str(expr))
 
     def grouped(self, expr: sp.Basic) -> str:
         if not folded(expr).is_Add:
@@ -96,7 +88,7 @@ def equation(step: Step, show: Notation) -> Equation:
     claim = step.claim
     sides, remarks = _sides(claim, show)
     if isinstance(claim, claims.Comparison) and claim.relation != "==":
-        relation = show.pick(_LATEX_RELATIONS.get(claim.relation, claim.relation), claim.relation)
+        relation = show.pick(LATEX_RELATIONS.get(claim.relation, claim.relation), claim.relation)
         return Equation(claim.left, ((relation, claim.value),))
     named = [step.result] if step.notation else []
     # A side that would only repeat its neighbour is left out.
@@ -167,13 +159,9 @@ def _sides(claim: claims.Claim, show: Notation) -> tuple[list[str | sp.Expr], li
             what = f"a local {claim.goal}" if claim.goal in _GOALS else "a stationary point"
             return [], [f"{show.words(f'is {what} of ')}{inner}{show.words(' in ')}{x}"]
         case MatrixIdentity():
-            forms = [f"{show(symbol)} = {_matrix(show, form)}" for symbol, form in claim.forms]
-            return [_matrix(show, claim.expr)], [show.pick(r",\quad ", ", ").join(forms)]
+            forms = [f"{show(symbol)} = {show.matrix(form)}" for symbol, form in claim.forms]
+            return [show.matrix(claim.expr)], [show.pick(r",\quad ", ", ").join(forms)]
     return [], []
-
-
-def _matrix(show: Notation, expr: sp.MatrixExpr) -> str:
-    return to_latex(expr, show.names) if show.latex else str(expr)
 
 
 def _inline(show: Notation, expr: sp.Expr) -> str:
@@ -184,23 +172,26 @@ def _inline(show: Notation, expr: sp.Expr) -> str:
     return f"{match[1]}/({match[2]})" if " " in match[2] else f"{match[1]}/{match[2]}"
 
 
-def laws(step: Step, show: Notation) -> dict[str, str]:
-    """Each random variable of the step, and the statement of its distribution."""
-    if not isinstance(step.claim, claims.Expectation | claims.Assumption):
-        return {}
-    found = {}
-    for variable in step.claim.variables:
-        name, law = show(variable.symbol), show.pick(r"\sim \mathcal{N}(0, 1)", "~ N(0, 1)")
-        if variable.degrees is not None:
-            degrees = show(variable.degrees)
-            law = show.pick(rf"\sim \chi_{{{degrees}}}", f"~ chi({degrees})")
-        found[name] = f"{name} {law}"
-    return found
+def variables(step: Step) -> tuple[Variable, ...]:
+    if isinstance(step.claim, claims.Expectation | claims.Assumption):
+        return step.claim.variables
+    return ()
+
+
+def law(variable: Variable, show: Notation) -> str:
+    name = show(variable.symbol)
+    if variable.degrees is None:
+        return show.pick(rf"{name} \sim \mathcal{{N}}(0, 1)", f"{name} ~ N(0, 1)")
+    degrees = show(variable.degrees)
+    return show.pick(rf"{name} \sim \chi_{{{degrees}}}", f"{name} ~ chi({degrees})")
 
 
 def where(step: Step, new: Iterable[Quantity], show: Notation) -> list[str]:
     """The definitions of the `new` shorthands, and the laws of the step's variables."""
-    return [*(f"{show(q)} = {show(q.definition)}" for q in new), *laws(step, show).values()]
+    return [
+        *(f"{show(q)} = {show(q.definition)}" for q in new),
+        *(law(v, show) for v in variables(step)),
+    ]
 
 
 def with_new_shorthands(argument: Argument) -> Iterator[tuple[Step, list[Quantity]]]:

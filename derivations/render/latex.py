@@ -1,13 +1,13 @@
 """Expressions and records as LaTeX, in the authored order."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable
+from functools import partial
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
-from batchrisk.derivations.render.escaping import identifier
 from batchrisk.derivations.render.layout import (
     arrange,
     fraction,
@@ -15,22 +15,31 @@ from batchrisk.derivations.render.layout import (
     joined_terms,
     keeping,
 )
-from batchrisk.derivations.render.renaming import name_latex
+from batchrisk.derivations.render.naming import Naming
+from batchrisk.derivations.render.notation import name_latex
 from batchrisk.theory.core.quantity import Quantity
 from batchrisk.theory.core.record import Record
-from batchrisk.theory.parameters import PARAMETERS
+
+Spelling = Callable[[sp.Basic], str]
 
 
 class _Printer(LatexPrinter):  # type: ignore[misc]
-    def __init__(self, names: Mapping[str, str]) -> None:
+    def __init__(self, spell: Spelling) -> None:
         super().__init__()
-        self._names = {**{name: entry.latex for name, entry in PARAMETERS.items()}, **names}
+        self._spell = spell
 
-    def _print_Symbol(self, expr: sp.Symbol) -> str:
-        return self._names.get(expr.name) or name_latex(expr.name)
+    def _print_Symbol(self, expr: sp.Basic) -> str:
+        return self._spell(expr)
 
-    def _print_MatrixSymbol(self, expr: sp.MatrixSymbol) -> str:
-        return str(expr.name)
+    _print_MatrixSymbol = _print_Quantity = _print_Symbol
+
+    def _print_exp(self, expr: sp.exp, exp: str | None = None) -> str:
+        """Written out, since e is a variable here."""
+        power = "" if exp is None else f"^{{{exp}}}"
+        return rf"\exp{bracket(self._print(expr.exp))}{power}"
+
+    def _print_Exp1(self, _expr: sp.Expr) -> str:
+        return r"\exp(1)"
 
     def _print_Transpose(self, expr: sp.Transpose) -> str:
         return self._matrix_factor(expr.arg) + r"^{\top}"
@@ -62,9 +71,6 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
 
     def _matrix_factor(self, expr: sp.MatrixExpr) -> str:
         return bracket(self._print(expr)) if expr.is_MatAdd else str(self._print(expr))
-
-    def _print_Quantity(self, expr: Quantity) -> str:
-        return self._names.get(expr.name, expr.notation)
 
     def _print_Add(self, expr: sp.Expr) -> str:
         return joined_terms(expr, self._term)
@@ -119,20 +125,24 @@ def bracket(text: str) -> str:
     return rf"\bigl({text}\bigr)" if "(" in text else f"({text})"
 
 
-def to_latex(expr: sp.Basic, names: Mapping[str, str] | None = None) -> str:
-    """`names` gives other LaTeX for symbols and quantities, by name."""
-    return str(_Printer(names or {}).doprint(expr))
+def to_latex(expr: sp.Basic, spell: Spelling | None = None) -> str:
+    """`spell` gives the LaTeX of each symbol and quantity, if it is not the usual."""
+    return str(_Printer(spell or Naming()).doprint(expr))
 
 
-def _shown(expr: sp.Basic, record: Record, names: Mapping[str, str] | None) -> str:
-    return to_latex(keeping(expr, record.folded.__contains__), names)
+def naming_for(record: Record) -> Naming:
+    return Naming({parameter.name: parameter for parameter in record.table})
 
 
-def record_latex(record: Record, names: Mapping[str, str] | None = None) -> str:
+def _shown(expr: sp.Basic, record: Record, spell: Spelling) -> str:
+    return to_latex(keeping(expr, record.folded.__contains__), spell)
+
+
+def record_latex(record: Record, spell: Spelling | None = None) -> str:
     """The record's equation, followed by those of the quantities it keeps by name."""
-    names = {**record.notations, **(names or {})}
+    spell = spell or naming_for(record)
     lines = [
-        (to_latex(quantity, names), _shown(quantity.definition, record, names))
+        (spell(quantity), _shown(quantity.definition, record, spell))
         for quantity in (record.value, *record.folded)
     ]
     if len(lines) == 1:
@@ -141,27 +151,22 @@ def record_latex(record: Record, names: Mapping[str, str] | None = None) -> str:
     return f"\\begin{{aligned}}\n{body}\n\\end{{aligned}}"
 
 
-def domain_latex(record: Record, names: Mapping[str, str] | None = None) -> list[str]:
+def domain_latex(record: Record, spell: Spelling | None = None) -> list[str]:
     """Each part of the record's domain."""
-    names = {**record.notations, **(names or {})}
-    parts = []
+    spell, parts = spell or naming_for(record), []
     for symbol in record.ranged_symbols:
-        parameter, shown = record.parameter(symbol.name), to_latex(symbol, names)
+        parameter, shown = record.parameter(symbol.name), spell(symbol)
         text = parameter.range_text(shown) or rf"{shown} \in \mathbb{{R}}"
         if symbol == record.infinite:
             text += r" \text{ or } \infty"
         if parameter.whole:
             text += r" \text{ whole}"
         parts.append(text.replace("<=", r"\leq").replace(">=", r"\geq"))
-    for condition in record.conditions:
-        if isinstance(condition.rhs, sp.floor):
-            parts.append(rf"{to_latex(condition.lhs, names)} \text{{ whole}}")
-        else:
-            parts.append(_shown(condition, record, names))
-    return parts
+    show = partial(_shown, record=record, spell=spell)
+    return parts + [condition_latex(condition, show) for condition in record.conditions]
 
 
-def domain_sentence(record: Record, names: Mapping[str, str]) -> str:
-    """The record's name, and where it holds."""
-    domain = ", ".join(f"${part}$" for part in domain_latex(record, names))
-    return f"{identifier(record.name)}{', for ' + domain if domain else ''}."
+def condition_latex(condition: sp.Rel, show: Callable[[sp.Basic], str]) -> str:
+    if isinstance(condition.rhs, sp.floor):
+        return rf"{show(condition.lhs)} \text{{ whole}}"
+    return show(condition)

@@ -4,6 +4,7 @@ import re
 
 import sympy as sp
 
+from batchrisk.derivations.render.bibliography import listed
 from batchrisk.derivations.render.equations import Equation, Notation, folded
 from batchrisk.derivations.render.layout import signed_terms
 
@@ -82,3 +83,24 @@ def _broken(sign: str, side: str | sp.Expr, show: Notation, room: float) -> list
             lines.append(r"\quad {}")
         lines[-1] += piece
     return lines
+
+
+def run_in(clauses: list[str]) -> str:
+    """Short definitions run in the text, and long ones are displayed."""
+    limits = (PAGE_WIDTH / (3 if r"\frac" in clause else 1.5) for clause in clauses)
+    if all(width(c) <= limit and "&" not in c for c, limit in zip(clauses, limits, strict=True)):
+        return " " + listed([f"${clause}$" for clause in clauses]) + "."
+    lines = [clauses[0]]
+    for clause in clauses[1:]:
+        joined = rf"{lines[-1]}, \qquad {clause}"
+        if width(joined) < PAGE_WIDTH - 4 and "&" not in joined:
+            lines[-1] = joined
+        else:
+            lines.append(clause)
+    return "\n\\begin{gather*}\n" + ", \\\\\n".join(lines) + ".\n\\end{gather*}\n"
+
+
+def numbered(label: str, body: str) -> str:
+    """A display that ends a sentence."""
+    body = re.sub(r"(\n\\end\{aligned\}(?:\$\})?)\.$", r".\1", body + ".")
+    return f"\n\\begin{{equation}}\\label{{{label}}}\n{body}\n\\end{{equation}}\n"

@@ -6,27 +6,30 @@ import textwrap
 from batchrisk.derivations.engine.argument import Argument, premises, problems
 from batchrisk.derivations.render.equations import Notation, equation, where, with_new_shorthands
 from batchrisk.derivations.render.lines import display
+from batchrisk.derivations.render.prose import described, plain_prose
 from batchrisk.theory.core.status import status_label
 
-_SHOW = Notation(latex=True, names={})
+_SHOW = Notation(latex=True)
 _WIDTH = 76
 
 
 def notebook_latex(argument: Argument) -> str:
     own = argument.target if not argument.from_user else None
-    rows = _text(argument.title + (f": {status_label(own.source.status)}" if own else ""))
+    rows = _text(
+        plain_prose(argument.title) + (f": {status_label(own.source.status)}" if own else "")
+    )
     for step, new in with_new_shorthands(argument):
         label: str = step.verdict.outcome
         if label == "checked":
             label += f" at {step.verdict.points} points"
         # MathJax cannot scale a box, and scrolls instead.
         maths = display(equation(step, _SHOW), _SHOW, can_shrink=False)
-        rows += [*_text(step.reason), rf"\quad {maths} \qquad \textit{{{label}}}"]
+        rows += [*_text(plain_prose(step.reason)), rf"\quad {maths} \qquad \textit{{{label}}}"]
         if clauses := [*where(step, new, _SHOW), *map(_SHOW, step.provisos)]:
             rows.append(r"\quad \text{where } " + r",\ ".join(clauses))
     rows += _text(argument.statement)
-    for citation in [premise.citation for premise in premises(argument)]:
-        rows += _text(f"Rests on {citation}.")
+    for premise in premises(argument):
+        rows += _text(f"Rests on {described(premise)}.")
     for problem in problems(argument):
         rows += _text(f"NOT ESTABLISHED: {problem}")
     body = " \\\\[4pt]\n".join(rf"\displaystyle {row}" for row in rows)

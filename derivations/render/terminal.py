@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from batchrisk.derivations.engine.argument import Argument, premises, problems
 from batchrisk.derivations.engine.steps import Step
 from batchrisk.derivations.render.equations import Notation, equation, where, with_new_shorthands
+from batchrisk.derivations.render.prose import described, plain_prose
 from batchrisk.derivations.render.text import domain_text, record_text
 from batchrisk.theory.core.quantity import Quantity
 from batchrisk.theory.core.status import status_label
 
-_SHOW = Notation(latex=False, names={})
+_SHOW = Notation(latex=False)
 _WIDTH = 96
 
 
@@ -26,7 +27,7 @@ def argument_text(argument: Argument) -> str:
         blocks.append(argument.statement)
     if target:
         blocks.append("\n".join(_wrapped(line, "") for line in record_text(target).splitlines()))
-    if rests_on := [premise.citation for premise in premises(argument)]:
+    if rests_on := list(map(described, premises(argument))):
         blocks.append("\n".join(["Rests on:", *(_wrapped(text, "  - ") for text in rests_on)]))
     if found := problems(argument):
         blocks.append("\n".join(["NOT ESTABLISHED:", *(_wrapped(text, "  - ") for text in found)]))
@@ -44,9 +45,10 @@ def step_text(step: Step, lead: str = "", new: Sequence[Quantity] = ()) -> str:
         clauses = [", ".join(clauses)]
     lines += [f"  where {clause}" for clause in clauses]
     lines += [f"  for {_SHOW(condition)}" for condition in step.provisos]
+    reason = step.reason if step.from_user else plain_prose(step.reason)
     indent = " " * len(lead)
     maths = [_wrapped(line, indent + "    ") for line in lines]
-    return "\n".join([_wrapped(step.reason, lead), *maths, _wrapped(f"[{step.verdict}]", indent)])
+    return "\n".join([_wrapped(reason, lead), *maths, _wrapped(f"[{step.verdict}]", indent)])
 
 
 def _wrapped(text: str, lead: str) -> str:

@@ -10,16 +10,9 @@ from batchrisk._formula import Formula, formula
 from batchrisk.derivations.catalogue import argument_for
 from batchrisk.derivations.engine import argument, claims, steps
 from batchrisk.derivations.render.appendix import appendix
-from batchrisk.derivations.render.document import standalone as as_document
+from batchrisk.derivations.render.document import Style
 from batchrisk.derivations.render.notebook import notebook_latex
-from batchrisk.derivations.render.renaming import checked_names
-from batchrisk.derivations.render.sheet import model_paragraph, status_legend
 from batchrisk.derivations.render.terminal import argument_text, step_text
-
-_VERDICTS = r"""Each step ends with its verdict. \emph{Proved symbolically} is exact algebra, valid
-wherever both sides are defined. \emph{Checked numerically} is a test at high precision, and not a
-proof. \emph{Assumed} is a probability theorem, taken from the source cited. The machine checks each
-equation and that the steps connect; it does not check the sentences that tie them to the model."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -143,8 +136,16 @@ class Derivation:
         assumptions = tuple(premise.citation for premise in argument.premises(self._argument))
         return DerivationCheck(not problems, verdicts, assumptions, problems)
 
-    def latex(self, *, standalone: bool = False, names: Mapping[str, str] | None = None) -> str:
-        r"""The derivation as LaTeX.
+    def latex(
+        self,
+        *,
+        standalone: bool = False,
+        names: Mapping[str, str] | None = None,
+        in_terms_of: str | None = None,
+        cite: bool = False,
+        detail: str = "short",
+    ) -> str:
+        r"""The setting, the statement, its assumptions and its proof, as LaTeX.
 
         Parameters
         ----------
@@ -152,12 +153,28 @@ class Derivation:
             A whole document, and not a fragment that needs amsmath, amssymb and graphicx.
         names : mapping, optional
             Your notation for our symbols, as in `{"gamma": r"\delta"}`.
+        in_terms_of : {"snr", "xi", "nu"}, optional
+            The measure of noise to state the result in.
+        cite : bool
+            Write `\cite` commands, and end with the BibTeX entries that they need.
+        detail : {"short", "full"}
+            The shortest route, or every checked step with its verdict.
 
         Returns
         -------
         str
+
+        Raises
+        ------
+        ValueError
+            If the text lacks a name, or a notation is taken or is no notation.
+
+        Examples
+        --------
+        >>> "Proof" in derive("wiener_coefficient").latex(names={"snr": "s"})
+        True
         """
-        return export([self], standalone, names)
+        return appendix([self._argument], Style(standalone, names, in_terms_of, cite, detail))
 
     def __repr__(self) -> str:
         return f"<Derivation {self.title!r}, {len(self.steps)} steps>"
@@ -193,23 +210,3 @@ def derive(result: str | Formula) -> Derivation:
     """
     found = result if isinstance(result, Formula) else formula(result)
     return Derivation(found._own_argument or argument_for(found.name))
-
-
-def export(
-    chosen: list[Derivation],
-    whole_document: bool,
-    names: Mapping[str, str] | None,
-    everything: bool = False,
-) -> str:
-    arguments = [derivation._argument for derivation in chosen]
-    parts = [part for each in arguments for part in each.in_order()]
-    all_steps = [step for part in parts for step in part.steps]
-    terms = [term for step in all_steps for term in (*step.claim.inputs, step.result)]
-    renamed = checked_names(names, terms)
-    body = appendix(arguments, renamed, by_topic=everything)
-    if not whole_document:
-        return body
-    ours = [part.target for part in parts if part.target and not part.from_user]
-    opening = [model_paragraph(renamed, ours) if ours else "", _VERDICTS, status_legend(ours)]
-    title = chosen[0].title if len(chosen) == 1 and arguments[0].from_user else "Derivations"
-    return as_document(title, "\n\n".join([*filter(None, opening), body]))

@@ -14,11 +14,10 @@ from batchrisk._display import Table
 from batchrisk._types import Numbers
 from batchrisk.derivations.engine.argument import Argument
 from batchrisk.derivations.own.equality import compare_with
-from batchrisk.derivations.render.document import standalone
+from batchrisk.derivations.render.document import Style
 from batchrisk.derivations.render.escaping import escape
-from batchrisk.derivations.render.latex import domain_latex, record_latex
-from batchrisk.derivations.render.renaming import checked_names
-from batchrisk.derivations.render.sheet import sheet
+from batchrisk.derivations.render.latex import domain_latex
+from batchrisk.derivations.render.sheet import sheet, snippet
 from batchrisk.derivations.render.text import domain_text, record_text
 from batchrisk.numerics.formulas.calls import call, call_precisely
 from batchrisk.numerics.formulas.compiled import Compiled
@@ -82,13 +81,25 @@ class Formula:
     def source(self) -> str:
         return self._record.source.citation
 
-    def latex(self, *, names: Mapping[str, str] | None = None) -> str:
+    def latex(
+        self,
+        *,
+        names: Mapping[str, str] | None = None,
+        in_terms_of: str | None = None,
+        standalone: bool = False,
+        cite: bool = False,
+    ) -> str:
         r"""An equation for display mode.
 
         Parameters
         ----------
         names : dict, optional
             Other LaTeX for symbols, by name.
+        in_terms_of : {"snr", "xi", "nu"}, optional
+            The measure of noise to write it in.
+        standalone, cite : bool
+            With either, the equation comes with its setting, domain and source: as a whole
+            document, or with `\cite` commands and their BibTeX entries.
 
         Returns
         -------
@@ -97,14 +108,15 @@ class Formula:
         Raises
         ------
         ValueError
-            If a name is unknown, or its notation is taken or is no notation.
+            If the formula lacks a name, or a notation is taken or is no notation.
 
         Examples
         --------
         >>> print(formula("wiener_coefficient").latex(names={"snr": "s"}))
         \xi = \frac{s}{1 + s}
         """
-        return record_latex(self._record, checked_names(names, [self._record.value]))
+        style = Style(standalone, names, in_terms_of, cite)
+        return sheet([self._record], style) if standalone or cite else snippet(self._record, style)
 
     def equals(self, other: Any) -> bool:
         """Whether text or a SymPy expression is this formula throughout its domain.
@@ -254,9 +266,3 @@ def formula(name: str) -> Formula:
     0.75
     """
     return formulas()[match_name("formula", name, formulas())]
-
-
-def formula_sheet(chosen: list[Formula], whole_document: bool, names: Mapping[str, str]) -> str:
-    records = [entry._record for entry in chosen]
-    body = sheet(records, checked_names(names, [record.value for record in records]))
-    return standalone("batchrisk: formulas", body) if whole_document else body

@@ -60,7 +60,7 @@ def test_the_sheet_compiles(cli, pdflatex):
 
 def test_a_title_stays_text(pdflatex):
     title = r"n_% & #1 $x$ {a} ~ ^ \input{missing}"
-    pdflatex(standalone(title, escape(title)))
+    pdflatex(standalone(escape(title), escape(title)))
 
 
 def test_the_compile_check_sees_an_error_and_an_overfull_line(pdflatex):

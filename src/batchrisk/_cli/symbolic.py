@@ -1,6 +1,7 @@
 """`list`, `latex` and `derive`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -8,6 +9,9 @@ import batchrisk as br
 from batchrisk._cli import options
 from batchrisk._cli.output import show, write
 from batchrisk.theory.core.status import MEANINGS, status_label
+
+if TYPE_CHECKING:
+    from batchrisk.derivations.render.document import Style
 
 
 def _renaming(text: str) -> tuple[str, str]:
@@ -28,6 +32,10 @@ export_options = options.together(
         metavar="NAME=LATEX",
         help=r"Print a symbol otherwise, as in 'gamma=\delta'. May be repeated.",
     ),
+    click.option(
+        "--in", "variable", metavar="snr|xi|nu", help="State results in this measure of noise."
+    ),
+    click.option("--cite", is_flag=True, help=r"Write \cite commands and their BibTeX entries."),
     click.option("-o", "--output", type=options.FILE, help="Write LaTeX to this file."),
 )
 
@@ -38,64 +46,85 @@ def _chosen(names: tuple[str, ...], everything: bool) -> "list[br.Formula]":
     return [br.formula(name) for name in (br.formulas() if everything else names)]
 
 
+def _style(rename: tuple[tuple[str, str], ...], **choices: Any) -> "Style":
+    from batchrisk.derivations.render.document import Style
+
+    if len(dict(rename)) < len(set(rename)):
+        raise ValueError("--rename gives one name two notations")
+    return Style(names=dict(rename), **choices)
+
+
+def _export(latex: str, output: Path | None) -> None:
+    """Cited works go into a .bib file beside the output too, unless that file is the user's."""
+    from batchrisk.derivations.render.bibliography import BIBTEX_MARK
+
+    _, mark, entries = latex.partition(f"{BIBTEX_MARK}\n")
+    if output and mark:
+        library = output.with_suffix(".bib")
+        is_users = library.exists() and not library.read_bytes().startswith(mark.encode())
+        if is_users or library == output:
+            raise ValueError(f"the references would overwrite {library}; choose another -o")
+        write(mark + entries.removesuffix("\\fi\n"), library)
+    write(latex, output)
+
+
 @click.command("list")
+@click.option("--all", "everything", is_flag=True, help="Their lemmas and special cases too.")
 @options.as_json
-def list_formulas(as_json: bool) -> None:
-    """Every formula's name, status and meaning."""
+def list_formulas(everything: bool, as_json: bool) -> None:
+    """The main results by topic, with their names and status. --json always has every one."""
     from batchrisk._display import Table
-    from batchrisk.theory.catalogue import TOPICS
+    from batchrisk.theory.catalogue import MAIN_RESULTS, RECORDS, TOPICS
 
     if as_json:
         fields = ("name", "title", "status", "source", "domain", "parameters")
         show([{field: getattr(f, field) for field in fields} for f in br.formulas().values()], True)
         return
     for topic in TOPICS:
-        rows = [(r.name, status_label(r.source.status), r.title) for r in topic.records]
-        click.echo(Table(topic.title, rows).text() + "\n")
-    for status, meaning in MEANINGS.items():
-        click.echo(f"{status_label(status)}: {meaning}")
+        records = [r for r in topic.records if everything or r.name in MAIN_RESULTS]
+        if rows := [(r.name, status_label(r.source.status), r.title) for r in records]:
+            click.echo(Table(topic.title, rows).text() + "\n")
+    notes = [f"{status_label(status)}: {meaning}" for status, meaning in MEANINGS.items()]
+    if not everything:
+        notes.append(f"`batchrisk list --all` has {len(RECORDS) - len(MAIN_RESULTS)} more.")
+    click.echo(Table("", [], notes=notes).text())
 
 
 @click.command()
 @export_options
-def latex(
-    names: tuple[str, ...],
-    everything: bool,
-    standalone: bool,
-    rename: tuple[tuple[str, str], ...],
-    output: Path | None,
-) -> None:
+def latex(names: tuple[str, ...], everything: bool, output: Path | None, **choices: Any) -> None:
     """A formula as a LaTeX snippet, or several as a sheet with domains, status and sources."""
-    from batchrisk._formula import formula_sheet
+    from batchrisk.derivations.render.sheet import sheet, snippet
+    from batchrisk.derivations.render.statement import restated
+    from batchrisk.derivations.render.text import domain_text
 
-    chosen = _chosen(names, everything)
-    if len(chosen) > 1 or standalone:
-        write(formula_sheet(chosen, standalone, dict(rename)), output)
+    records = [formula._record for formula in _chosen(names, everything)]
+    style = _style(**choices)
+    if len(records) > 1 or style.standalone or style.cite:
+        _export(sheet(records, style), output)
         return
-    (formula,) = chosen
-    write(formula.latex(names=dict(rename)), output)
-    click.echo(
-        f"% {formula.title}\n% For {formula.domain}; {status_label(formula.status)}", err=True
-    )
+    (record,) = records
+    write(snippet(record, style), output)
+    domain, status = domain_text(restated(record, style.variable)), record.source.status
+    click.echo(f"% {record.title}\n% For {domain}; {status_label(status)}", err=True)
 
 
 @click.command()
 @export_options
-def derive(
-    names: tuple[str, ...],
-    everything: bool,
-    standalone: bool,
-    rename: tuple[tuple[str, str], ...],
-    output: Path | None,
-) -> int:
-    """The checked steps behind a formula: as text, or with -o or --standalone as LaTeX."""
-    from batchrisk._derivation import export
+@click.option(
+    "--detail",
+    metavar="short|full",
+    help="In LaTeX: the shortest route (the default), or every step with its verdict.",
+)
+def derive(names: tuple[str, ...], everything: bool, output: Path | None, **choices: Any) -> int:
+    """The checked steps behind a formula: as text or, with any other option, as LaTeX."""
+    from batchrisk.derivations.render.appendix import appendix
 
     chosen = [br.derive(formula) for formula in _chosen(names, everything)]
-    if output or standalone:
-        write(export(chosen, standalone, dict(rename), everything), output)
-    elif rename:
-        raise ValueError("--rename applies to LaTeX: add -o FILE.tex or --standalone")
+    if output or any(choices.values()):
+        choices["detail"] = choices["detail"] or "short"
+        style = _style(**choices)
+        _export(appendix([each._argument for each in chosen], style, everything), output)
     else:
         click.echo(f"\n\n{'-' * 96}\n\n".join(map(str, chosen)))
     return 0 if all(derivation.check().ok for derivation in chosen) else 1

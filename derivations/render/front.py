@@ -1,0 +1,133 @@
+"""What a reader needs before a proof: the setting, the notation and the assumptions."""
+
+from collections.abc import Container, Iterable, Mapping, Sequence
+
+from batchrisk.derivations.render.bibliography import listed
+from batchrisk.derivations.render.escaping import escape
+from batchrisk.derivations.render.naming import Naming
+from batchrisk.derivations.render.notation import atoms, occurs
+from batchrisk.derivations.render.prose import Prose, sentence
+from batchrisk.theory.catalogue import setting_of
+from batchrisk.theory.core.premise import Kind, Premise
+from batchrisk.theory.core.record import Record
+from batchrisk.theory.core.setting import Setting
+from batchrisk.theory.core.status import MEANINGS, status_label
+
+_KINDS: dict[Kind, tuple[str, str]] = {
+    "hypothesis": ("H", "Hypotheses"),
+    "cited": ("T", "Cited theorems"),
+    "unproved": ("U", "Assumptions that are not proved"),
+    "numerical": ("N", "Numerical findings"),
+}
+
+
+def heading(title: str) -> str:
+    return rf"\subsection*{{\boldmath\raggedright {title}}}"
+
+
+def settings_of(records: Iterable[Record]) -> list[Setting]:
+    chains = (setting.outermost_first() for setting in map(setting_of, records) if setting)
+    return list({setting: None for chain in chains for setting in chain})
+
+
+def prepare(naming: Naming, records: Sequence[Record]) -> None:
+    """Tell the naming of the records' parameters and settings. Earlier records count first."""
+    if records:
+        naming.parameters = {p.name: p for record in reversed(records) for p in record.table}
+    naming.shared = {atoms(latex) for each in settings_of(records) for latex, _ in each.symbols}
+
+
+def setting_text(settings: Sequence[Setting], prose: Prose) -> list[str]:
+    return [prose(" ".join(setting.text.split()), of_setting=True) for setting in settings]
+
+
+def glossary(settings: Sequence[Setting], prose: Prose, in_full: bool) -> dict[str, str]:
+    """The meaning of each parameter and fixed symbol that the text has shown so far.
+
+    Unless it is `in_full`, those that the settings' own paragraphs explain are left out.
+    """
+    naming, meanings = prose.naming, {}
+    shown = {atoms(naming.usual(thing)) for thing in naming.seen.values()}
+    explained = Prose(Naming())
+    setting_text(settings, explained)
+
+    def is_explained(latex: str) -> bool:
+        return any(occurs(atoms(latex), text) for text in explained.naming.in_settings)
+
+    for name, parameter in naming.parameters.items():
+        thing = naming.seen.get(name)
+        is_shown = thing is not None and naming.is_parameter(thing)
+        is_fixed = atoms(parameter.latex) in naming.shared
+        if is_shown and (in_full or not (is_fixed and is_explained(parameter.latex))):
+            meanings[naming(thing)] = prose(parameter.meaning, of_setting=True)
+    for latex, meaning in (symbol for setting in settings for symbol in setting.symbols):
+        is_used = atoms(latex) in shown
+        if (in_full and (is_used or is_explained(latex))) or (is_used and not is_explained(latex)):
+            meanings.setdefault(naming.maths(latex, True), prose(meaning, of_setting=True))
+    return meanings
+
+
+def hanging(rows: Iterable[tuple[str, str]], width: str) -> str:
+    """Two columns that can break across pages, with no further package."""
+    start = (
+        rf"\begin{{list}}{{}}{{\leftmargin={width} \labelwidth={width} \labelsep=0pt "
+        r"\topsep=0pt \partopsep=0pt \itemsep=2pt \parsep=0pt "
+        r"\renewcommand{\makelabel}[1]{#1\ \hfil}}"
+    )
+    items = [rf"\item[{{{label}}}] {text}" for label, text in rows]
+    return "\n".join([start, *items, r"\end{list}"]) if items else ""
+
+
+def notation_table(meanings: Mapping[str, str]) -> str:
+    return hanging(((f"${latex}$", meaning) for latex, meaning in meanings.items()), "6.5em")
+
+
+def notation_sentence(meanings: Mapping[str, str]) -> str:
+    """The same in running text."""
+    entries = [f"${latex}$:~{meaning}" for latex, meaning in meanings.items()]
+    return rf"\emph{{Symbols.}} {'; '.join(entries)}." if entries else ""
+
+
+def tagged(premises: Iterable[Premise]) -> dict[Premise, str]:
+    """T1, T2, U1 and so on, by kind."""
+    premises = list(dict.fromkeys(premises))
+    return {
+        premise: f"{letter}{number}"
+        for kind, (letter, _) in _KINDS.items()
+        for number, premise in enumerate((p for p in premises if p.kind == kind), start=1)
+    }
+
+
+def premise_lists(
+    tags: Mapping[Premise, str], users: Container[Premise], prose: Prose
+) -> list[str]:
+    def text(premise: Premise) -> str:
+        if premise in users:
+            return escape(premise.citation) + "."
+        statement = prose(" ".join(premise.statement.split()), of_setting=True)
+        return f"{prose(sentence(premise.citation))} {statement}"
+
+    lists = []
+    for kind, (_, title) in _KINDS.items():
+        if rows := [(f"({tag})", text(p)) for p, tag in tags.items() if p.kind == kind]:
+            lists.append(rf"\emph{{{title}.}}\nopagebreak" + "\n" + hanging(rows, "3em"))
+    return lists
+
+
+def rests_on(premises: Iterable[Premise], tags: Mapping[Premise, str]) -> str:
+    used = set(premises)
+    return listed([f"({tag})" for premise, tag in tags.items() if premise in used])
+
+
+def status_legend(records: Iterable[Record]) -> str:
+    used = {record.source.status for record in records}
+    return " ".join(
+        rf"\emph{{{status_label(status).capitalize()}:}} {escape(meaning[0].lower() + meaning[1:])}"
+        for status, meaning in MEANINGS.items()
+        if status in used
+    )
+
+
+def source_line(record: Record, prose: Prose) -> str:
+    status = status_label(record.source.status).capitalize()
+    return rf"\emph{{{status}:}} {prose(record.source.place)}."

@@ -1,0 +1,211 @@
+"""Who is called what in a document, so that each symbol means one thing.
+
+A document is written twice. The first time, its `Naming` notes every symbol that is shown. From
+those, `settle` finds the names for the second time.
+"""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import count
+
+import sympy as sp
+
+from batchrisk.derivations.engine.steps import Result
+from batchrisk.derivations.render.notation import (
+    Atoms,
+    as_one_symbol,
+    atoms,
+    is_letter,
+    is_notation,
+    marked,
+    name_latex,
+    occurs,
+    respelled,
+)
+from batchrisk.theory.catalogue import RECORDS
+from batchrisk.theory.core.parameter import Parameter
+from batchrisk.theory.core.quantity import Quantity
+from batchrisk.theory.core.record import Record
+from batchrisk.theory.parameters import PARAMETERS
+
+_SPARE_SMALL = [*"hrstuvwz", r"\zeta", r"\theta", r"\psi", r"\vartheta", r"\varrho", r"\upsilon"]
+_SPARE_CAPITAL = [*"JUTHFEMNSBC", r"\Psi", r"\Theta", r"\Xi", r"\Upsilon"]
+
+
+@dataclass
+class Naming:
+    """Spells symbols and quantities, and notes which it has been asked for.
+
+    `shared` are the notations that a setting fixes. `parameters` adds those of users' formulas.
+    `stands_for` links a quantity to a parameter that it gives a value, and so may be named like.
+    """
+
+    parameters: Mapping[str, Parameter] = field(default_factory=lambda: PARAMETERS)
+    shared: set[Atoms] = field(default_factory=set)
+    seen: dict[Hashable, sp.Basic] = field(default_factory=dict)
+    users: set[Hashable] = field(default_factory=set)
+    ours: set[Hashable] = field(default_factory=set)
+    stated: set[Hashable] = field(default_factory=set)
+    stands_for: dict[Hashable, str] = field(default_factory=dict)
+    in_prose: set[Atoms] = field(default_factory=set)
+    in_settings: set[Atoms] = field(default_factory=set)
+    _moves: dict[Atoms, str] = field(default_factory=dict)
+    _names: dict[Hashable, str] = field(default_factory=dict)
+    _latest: dict[Atoms, str] = field(default_factory=dict)
+
+    def __call__(self, thing: sp.Basic) -> str:
+        self.seen.setdefault(key(thing), thing)
+        usual = self.usual(thing)
+        name = self._names.get(key(thing), usual)
+        if self._names and key(thing) not in self.users:
+            self._latest[atoms(usual)] = name
+        return name
+
+    def usual(self, thing: sp.Basic) -> str:
+        if isinstance(thing, Quantity):
+            return thing.notation
+        if self.is_parameter(thing):
+            return self.parameters[thing.name].latex
+        return name_latex(thing.name)
+
+    def is_parameter(self, thing: sp.Basic) -> bool:
+        return isinstance(thing, sp.Symbol) and thing.name in self.parameters
+
+    def is_shared(self, thing: sp.Basic) -> bool:
+        return key(thing) not in self.users and atoms(self.usual(thing)) in self.shared
+
+    def add_record(self, record: Record, is_stated: bool) -> None:
+        """In our own records, a quantity that is written like a parameter gives its value."""
+        by_notation = {parameter.latex: parameter.name for parameter in record.table}
+        for quantity in (record.value, *record.folded):
+            if is_stated:
+                self.stated.add(key(quantity))
+            if record.name in RECORDS and quantity.notation in by_notation:
+                self.stands_for[key(quantity)] = by_notation[quantity.notation]
+
+    def maths(self, latex: str, of_setting: bool = False) -> str:
+        """Mathematics in our prose. Outside a setting, a symbol is what it last stood for."""
+        (self.in_settings if of_setting else self.in_prose).add(atoms(latex))
+        if of_setting:
+            return respelled(latex, self._moves)
+        changed = {old: new for old, new in self._latest.items() if atoms(new) != old}
+        return respelled(latex, self._moves | changed)
+
+    def named(self, name: str) -> set[Atoms]:
+        """The usual notations of whatever a user could mean by this name."""
+        found = {atoms(self.usual(thing)) for thing in self.seen.values() if thing.name == name}
+        usual = atoms(self.parameters[name].latex if name in self.parameters else name_latex(name))
+        # A setting may speak of a parameter that no equation shows.
+        is_taken = any(atoms(self.usual(thing)) == usual for thing in self.seen.values())
+        if not found and (not is_taken or name not in self.parameters or usual in self.shared):
+            found = {usual for text in self.in_settings if occurs(usual, text)}
+        return found
+
+    def settle(self, renamed: Mapping[str, str]) -> None:
+        """Give the user's notations first, and move what they would meet out of the way."""
+        self._moves = {old: new for name, new in renamed.items() for old in self.named(name)}
+        ours = {key(thing): thing for thing in self.seen.values() if key(thing) not in self.users}
+        texts = [*self.in_prose, *self.in_settings, *(atoms(self.usual(t)) for t in ours.values())]
+        fixed: set[Atoms] = {
+            (atom,) for text in self.in_settings for atom in text if is_letter(atom)
+        }
+        fixed |= {atoms(self.usual(t)) for t in ours.values() if self.is_parameter(t)}
+        claimed = {atoms(self.usual(self.seen[thing])) for thing in self.users & set(self.seen)}
+        used = {atom for text in (*texts, *claimed) for atom in text}
+        used.update(atom for new in renamed.values() for atom in atoms(new))
+        wanted = [atoms(new) for new in self._moves.values()] + sorted(claimed & fixed)
+        for old in wanted:
+            if old not in self._moves and any(occurs(old, text) for text in texts):
+                self._moves[old] = _spare(old[0], used)
+
+        holders: dict[Atoms, list[sp.Basic]] = {}
+        reserved = {atoms(respelled(" ".join(letter), self._moves)) for letter in fixed}
+        for thing in sorted(self.seen.values(), key=lambda thing: self._rank(thing, renamed)):
+            name = self._spelled(thing, renamed)
+            others = holders.setdefault(atoms(name), [])
+            if not self._may_have(thing, others, atoms(name) in reserved, renamed):
+                if isinstance(thing, Quantity) or key(thing) in self.users:
+                    names = (marked(name, number) for number in count(2))
+                    name = next(new for new in names if atoms(new) not in holders)
+                else:
+                    name = _spare(name, used)
+            holders.setdefault(atoms(name), []).append(thing)
+            self._names[key(thing)] = name
+
+    def _rank(self, thing: sp.Basic, renamed: Mapping[str, str]) -> tuple[bool, ...]:
+        is_first = thing.name in renamed or key(thing) in self.users or self.is_parameter(thing)
+        return not is_first, key(thing) not in self.stated, isinstance(thing, Quantity)
+
+    def _spelled(self, thing: sp.Basic, renamed: Mapping[str, str]) -> str:
+        if key(thing) in self.users:
+            return renamed.get(thing.name, self.usual(thing))
+        # In a name such as L(u), the variable goes by the name that it has been given.
+        inside = [s for s in thing.free_symbols if key(s) in self._names and s != thing]
+        moves = {atoms(self.usual(symbol)): self._names[key(symbol)] for symbol in inside}
+        moves = {old: new for old, new in moves.items() if atoms(new) != old}
+        moves.pop(atoms(self.usual(thing)), None)
+        return respelled(self.usual(thing), self._moves | moves)
+
+    def _may_have(
+        self, thing: sp.Basic, others: list[sp.Basic], is_reserved: bool, renamed: Mapping[str, str]
+    ) -> bool:
+        if self.is_parameter(thing) or key(thing) in self.users:
+            return not others
+        if any(key(other) in self.users for other in others):
+            return False
+        if self.is_shared(thing):
+            return True
+        if len(others) == 1 and self.is_parameter(others[0]):
+            return others[0].name in (thing.name, self.stands_for.get(key(thing)))
+        return not others and (thing.name in renamed or not is_reserved)
+
+
+class Restated(Quantity):
+    """A quantity in another variable, which keeps the original as its `stable` form."""
+
+
+def key(thing: sp.Basic) -> Hashable:
+    """Equal for a record's value and the step that gives it, and for symbols of one name."""
+    if isinstance(thing, Restated):
+        return key(thing.stable)
+    if isinstance(thing, Result) and thing.name in RECORDS:
+        named = RECORDS[thing.name].value
+        thing = named if named.notation == thing.notation else thing
+    return (thing.notation, thing.definition) if isinstance(thing, Quantity) else thing.name
+
+
+def _spare(like: str, used: set[str]) -> str:
+    capitals_first = like.lstrip("\\")[0].isupper()
+    pools = (_SPARE_CAPITAL, _SPARE_SMALL) if capitals_first else (_SPARE_SMALL, _SPARE_CAPITAL)
+    letters = [letter for pool in pools for letter in pool]
+    letters += [rf"\mathsf{{{letter}}}" for letter in "abcdfghkmnpqrstuvwxyzABCDFGHKMNPQRSTUVWXYZ"]
+    letter = next(letter for letter in letters if letter not in used)
+    used.add(letter)
+    return letter
+
+
+def checked_names(
+    names: Mapping[str, str] | None, namings: Iterable[Naming], kept: Iterable[Parameter] = ()
+) -> dict[str, str]:
+    """The user's notations, if they are safe and distinct, and the text has what they name.
+
+    The `kept` parameters are the formula's own, which cannot make way unasked.
+    """
+    renamed = {str(name): notation for name, notation in (names or {}).items()}
+    for name, notation in renamed.items():
+        if not is_notation(notation):
+            raise ValueError(
+                f"{notation!r} is not a notation for {name}: use letters, digits, Greek letters, "
+                r"accents, fonts and scripts, as in \hat{\delta}_0"
+            )
+        if not any(naming.named(name) for naming in namings):
+            shown = {thing.name for naming in namings for thing in naming.seen.values()}
+            offer = sorted(name for name in shown if name.isidentifier())
+            hint = f"; it has {', '.join(offer)}" if 0 < len(offer) <= 12 else ""
+            raise ValueError(f"this text has no symbol or quantity {name!r} to rename{hint}")
+        for other, its in ({p.name: p.latex for p in kept} | renamed).items():
+            if other != name and is_notation(its) and atoms(its) == atoms(notation):
+                raise ValueError(
+                    f"{notation!r} would stand for both {name} and {other}; rename both"
+                )
+    return {name: as_one_symbol(notation.strip()) for name, notation in renamed.items()}

@@ -1,0 +1,251 @@
+"""Statements and steps as sentences, with each symbol defined before it is used."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import sympy as sp
+
+from batchrisk.derivations.engine import claims
+from batchrisk.derivations.engine.argument import Argument
+from batchrisk.derivations.engine.moments import Variable
+from batchrisk.derivations.engine.steps import Result, Step
+from batchrisk.derivations.render.bibliography import listed
+from batchrisk.derivations.render.equations import LATEX_RELATIONS, Equation, Notation, folded
+from batchrisk.derivations.render.escaping import escape
+from batchrisk.derivations.render.latex import condition_latex, domain_latex
+from batchrisk.derivations.render.layout import arrange, keeping
+from batchrisk.derivations.render.lines import display, numbered, run_in, width
+from batchrisk.derivations.render.naming import key
+from batchrisk.derivations.render.prose import Prose
+from batchrisk.derivations.render.wording import introduction, introductions, lead_and_equation
+from batchrisk.theory.batch.noise import in_terms_of
+from batchrisk.theory.catalogue import RECORDS
+from batchrisk.theory.core.premise import Premise
+from batchrisk.theory.core.quantity import Quantity
+from batchrisk.theory.core.record import Record
+from batchrisk.theory.symbols import SHORTHANDS
+
+# In letters: the most that runs in the text, and the most if it has a fraction.
+_INLINE_WIDTH, _SHORT = 30, 12
+
+
+@dataclass
+class Writer:
+    """Remembers what has been defined, shown and numbered so far.
+
+    `referred_to` outlives a draft: it tells the next one which equations need a number.
+    """
+
+    prose: Prose
+    in_full: bool
+    tags: Mapping[Premise, str]
+    referred_to: set[Hashable]
+    established: set[Hashable] = field(default_factory=set)
+    has_random_variables: bool = False
+    _labels: dict[Hashable, str] = field(default_factory=dict)
+    _shown: set[object] = field(default_factory=set)
+    _near: set[object] = field(default_factory=set)
+    _spelled: list[sp.Basic] = field(default_factory=list)
+
+    @property
+    def show(self) -> Notation:
+        return Notation(latex=True, spell=self._spell)
+
+    def start_result(self) -> None:
+        """What came before is now too far back: it is defined again, or cited by its number."""
+        self._near.clear()
+
+    def was_shown(self, step: Step) -> bool:
+        """Only a step with a named result can be cited from afar instead of repeated."""
+        return step.content in (self._shown if step.notation else self._near)
+
+    def statement(self, record: Record, label: str) -> str:
+        """`Let ... Then, for ...,` and the record's equation."""
+        self._spelled = []
+        self.prose.naming.add_record(record, is_stated=True)
+        keep = {*record.folded, *SHORTHANDS.values()}.__contains__
+        domain = domain_latex(record, self._spell)
+        parts = Equation(record.value, (("=", keeping(record.value.definition, keep)),))
+        maths = display(parts, self.show)
+        self._note_result(record.value, label)
+        definitions = self._definitions(lambda expr: keeping(expr, keep), afresh=record.folded)
+        self.prose.naming.ours.update(map(key, self._spelled))
+        return _claimed(definitions, domain, numbered(label, maths))
+
+    def conclusion(self, step: Step, label: str, variable: str | None) -> str:
+        """The statement of a user's derivation: its last step, with the others written out."""
+
+        def written(expr: sp.Expr) -> sp.Expr:
+            if variable:
+                return arrange(in_terms_of(claims.plain(expr), variable))
+            return keeping(expr, lambda part: bool(part.notation) and not isinstance(part, Result))
+
+        self._spelled, claim = [], step.claim
+        parts = Equation(written(claim.value), ())
+        if isinstance(claim, claims.Comparison) and (claim.relation != "==" or not step.notation):
+            relation = LATEX_RELATIONS.get(claim.relation, claim.relation)
+            parts = Equation(written(claim.left), ((relation, parts.first),))
+        elif step.notation:
+            parts = Equation(step.result, (("=", parts.first),))
+        maths, domain = display(parts, self.show), list(map(self.show, step.provisos))
+        self._near.add(key(step.result))
+        definitions = self._definitions(written, step)
+        self._note_users(step)
+        return _claimed(definitions, domain, numbered(label, maths))
+
+    def step(
+        self, step: Step, label: str, lemma_domain: Sequence[sp.Rel] | None, gives: str
+    ) -> str:
+        """The step's sentences. It may end a lemma, or give the statement of the label `gives`."""
+        self._spelled = []
+        if isinstance(step.claim, claims.Substitution):
+            for symbol, new in step.claim.pairs:
+                if isinstance(new, Quantity):
+                    self.prose.naming.stands_for.setdefault(key(new), symbol.name)
+        lead, parts = lead_and_equation(step, self.show)
+        maths = display(parts, self.show)
+        domain = dict.fromkeys((*(lemma_domain or ()), *step.provisos))
+        conditions = [f"${condition_latex(condition, self.show)}$" for condition in domain]
+        references = self._references(step)
+        self._note_result(step.result)
+        self._shown.add(step.content)
+        self._near.add(step.content)
+        definitions = self._definitions(folded, step)
+        self._note_users(step)
+
+        text = escape(step.reason) if step.from_user else self.prose(step.reason)
+        if isinstance(step.claim, claims.Assumption):
+            text = f"{text.removesuffix('.')} ({self.tags[step.claim.premise]})."
+        preparation = self._variables(step, text) + _let(definitions)
+        phrases = [f"for {listed(conditions)}," if conditions else ""]
+        phrases += [f"by {listed(references)}," if references else "", lead]
+        if opening := " ".join(filter(None, phrases)) or (preparation and "then"):
+            text += f"{preparation} {opening[0].upper()}{opening[1:]}"
+        else:
+            text = text.removesuffix(".") + ":"
+
+        is_small = width(maths) <= _INLINE_WIDTH and "\n" not in maths
+        is_notable = r"\frac" in maths and (lemma_domain is not None or width(maths) > _SHORT)
+        if gives and lead and not self.in_full:
+            text += f"{' as in' if lead.endswith(' is') else ''} \\eqref{{{gives}}}."
+        elif self.in_full or is_notable or not is_small or key(step.result) in self.referred_to:
+            text += numbered(label, maths)
+            self._labels.setdefault(key(step.result), label)
+        else:
+            text += f" ${maths}$."
+        return text + self._verdict(step)
+
+    def _spell(self, thing: sp.Basic) -> str:
+        self._spelled.append(thing)
+        return self.prose.naming(thing)
+
+    def _note_result(self, quantity: Quantity, label: str = "") -> None:
+        self.established.add(key(quantity))
+        self._near.add(key(quantity))
+        if label:
+            self._labels[key(quantity)] = label
+
+    def _references(self, step: Step) -> list[str]:
+        """The equations of the results that a step uses, unless they have just been shown."""
+        naming = self.prose.naming
+        used = {key(q): q for q in self._spelled if isinstance(q, Quantity)}
+        used.pop(key(step.result), None)
+        # Where several results share a notation, only the number tells which is meant.
+        alike = Counter(naming.usual(naming.seen[k]) for k in self.established if k in naming.seen)
+        far = [
+            thing
+            for thing, quantity in used.items()
+            if self.in_full
+            or thing not in self._near
+            or (naming.is_shared(quantity) and alike[quantity.notation] > 1)
+        ]
+        self.referred_to.update(far)
+        return [rf"\eqref{{{self._labels[thing]}}}" for thing in far if thing in self._labels]
+
+    def _definitions(
+        self,
+        written: Callable[[sp.Expr], sp.Expr],
+        step: Step | None = None,
+        afresh: Sequence[Quantity] = (),
+    ) -> list[str]:
+        """Of what has just been spelled and is not yet known, each after its own parts."""
+        given = introductions(step) if step else {}
+        known = self.established.difference(map(key, afresh))
+
+        def needed(things: list[sp.Basic]) -> Iterator[str]:
+            for thing in things:
+                is_new = (key(thing), given.get(thing)) not in self._near
+                start = len(self._spelled)
+                if thing in given and is_new:
+                    self._near.add((key(thing), given[thing]))
+                    self.has_random_variables |= isinstance(given[thing], Variable)
+                    line = introduction(thing, given[thing], self.show)
+                elif isinstance(thing, Quantity) and key(thing) not in known | self._near:
+                    self._near.add(key(thing))
+                    line = display(Equation(thing, (("=", written(thing.definition)),)), self.show)
+                else:
+                    continue
+                self._near.add(key(thing))
+                yield from needed(self._spelled[start:])
+                yield line
+
+        return list(needed(list(self._spelled)))
+
+    def _variables(self, step: Step, reason: str) -> str:
+        """A sentence for the free variables that nothing else has introduced."""
+        naming, ranges = self.prose.naming, []
+        free = set().union(*(part.free_symbols for part in (*step.claim.inputs, step.claim.value)))
+        for symbol in dict.fromkeys(thing for thing in self._spelled if thing in free):
+            is_known = naming.is_parameter(symbol) or naming.is_shared(symbol)
+            if not (is_known or key(symbol) in self._near or f"${naming(symbol)}$" in reason):
+                ranges.append(f"${naming(symbol)}{_range(symbol)}$")
+            self._near.add(key(symbol))
+        return f" Take any {listed(ranges)}." if ranges else ""
+
+    def _note_users(self, step: Step) -> None:
+        """What a user has named keeps its name."""
+        naming = self.prose.naming
+        if not step.from_user:
+            naming.ours.update(map(key, self._spelled))
+        for thing in self._spelled:
+            is_ours = key(thing) in naming.ours or thing in SHORTHANDS.values()
+            if not (is_ours or naming.is_parameter(thing)):
+                naming.users.add(key(thing))
+
+    def _verdict(self, step: Step) -> str:
+        verdict = step.verdict
+        if verdict.ok and (not self.in_full or verdict.outcome == "assumed"):
+            return ""
+        text = escape(str(verdict)[0].upper() + str(verdict)[1:])
+        return rf"{{\small\emph{{{text}.}}}}" if verdict.ok else rf" \textbf{{{text}.}}"
+
+
+def label_for(argument: Argument, index: int | None = None) -> str:
+    """Stable between exports: a result's name, and the step's place in its own derivation."""
+    own = None if argument.from_user else argument.target
+    stem = own.name if own else argument.title
+    if not own or stem not in RECORDS:
+        identity = f"{stem}{own.expr}" if own else stem
+        words = re.findall(r"[a-z0-9]+", stem.lower())[:5]
+        stem = "-".join([*words, hashlib.sha256(identity.encode()).hexdigest()[:4]])
+    return f"der:{stem}" if index is None else f"der:{stem}:{index + 1}"
+
+
+def _range(symbol: sp.Symbol) -> str:
+    if symbol.is_nonnegative:
+        return " > 0" if symbol.is_positive else r" \geq 0"
+    return r" \in \mathbb{R}" if symbol.is_real else ""
+
+
+def _claimed(definitions: list[str], domain: list[str], equation: str) -> str:
+    where = listed([f"${part}$" for part in domain])
+    if definitions:
+        return f"{_let(definitions).lstrip()} Then{f', for {where},' if where else ''}{equation}"
+    return f"For {where},{equation}" if where else f"We have{equation}"
+
+
+def _let(definitions: list[str]) -> str:
+    return f" Let{run_in(definitions)}" if definitions else ""

@@ -1,0 +1,80 @@
+"""Our own sentences, which mix words, mathematics and users' text.
+
+Mathematics stands between dollar signs, except that a lone letter or Greek name needs none. Users'
+text stands between backticks.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+from batchrisk.derivations.render.bibliography import with_citations
+from batchrisk.derivations.render.escaping import escape, identifier
+from batchrisk.derivations.render.naming import Naming
+from batchrisk.derivations.render.notation import name_latex
+from batchrisk.theory.core.premise import KINDS, Premise
+from batchrisk.theory.references import Reference
+
+_MARKUP = re.compile(
+    r"`(?P<text>[^`]*)`|\$(?P<maths>[^$]*)\$|(?<![\w'\\.-])"
+    r"(?P<symbol>gamma|xi|alpha|epsilon|kappa|[b-zB-HJ-Z])(?P<rest>(?: [=+-] \d)?)(?![\w-]|\.\w)"
+)
+
+
+@dataclass
+class Prose:
+    """Sets sentences in LaTeX. With `cite`, it collects the works that they name."""
+
+    naming: Naming
+    cite: bool = False
+    cited: dict[Reference, None] = field(default_factory=dict)
+
+    def __call__(self, text: str, of_setting: bool = False) -> str:
+        latex, done = "", 0
+        for match in _MARKUP.finditer(text):
+            latex += self._words(text[done : match.start()])
+            done = match.end()
+            if match["text"] is not None:
+                latex += identifier(match["text"])
+            else:
+                maths = match["maths"] or name_latex(match["symbol"]) + match["rest"]
+                latex += f"${self.naming.maths(maths, of_setting)}$"
+        return latex + self._words(text[done:])
+
+    def _words(self, text: str) -> str:
+        if not self.cite:
+            return escape(text)
+        latex, works = with_citations(escape(text))
+        self.cited |= dict.fromkeys(works)
+        return latex
+
+
+def plain_prose(text: str) -> str:
+    """Our own sentence, for a terminal."""
+    return re.sub(r"\$([^$]*)\$", lambda match: plain_notation(match[1]), text)
+
+
+def described(premise: Premise) -> str:
+    return f"{premise.citation} [{KINDS[premise.kind]}]"
+
+
+def plain_notation(notation: str) -> str:
+    r"""A notation for a terminal.
+
+    >>> plain_notation(r"\overline{R}_{\mathrm{BMN}}"), plain_notation(r"\mathbb{E}[Z^2]")
+    ('R_upper_BMN', 'E[Z^2]')
+    """
+    text = re.sub(r"\\mathbf\{([^{}]*)\}", r"\1_vec", notation)
+    text = re.sub(r"\\(?:math\w+|text|operatorname)\{([^{}]*)\}", r"\1", text)
+    for command, word in (("overline", "upper"), ("underline", "lower"), ("bar", "mean")):
+        text = re.sub(rf"\\{command}\{{([^{{}}]*)\}}", rf"\1_{word}", text)
+    words = {r"^{\star}": "_best", r"^{\top}": "'", r"\infty": "inf", r"\mid": "|", r"\to": "->"}
+    for command, word in words.items():
+        text = text.replace(command, word)
+    return re.sub(r"[\\{}]", "", text)
+
+
+def sentence(text: str) -> str:
+    """With a capital letter, unless it starts with a symbol, and a full stop."""
+    if not _MARKUP.match(text) and not text.startswith("arXiv"):
+        text = text[:1].upper() + text[1:]
+    return text if text.endswith((".", "?", "!", ":")) else f"{text}."
