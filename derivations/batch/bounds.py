@@ -71,8 +71,7 @@ def _lower_ode(w: Script) -> None:
     rate = w.identity(
         "Replace the square of the bias by the bias itself.",
         bounds.UPPER_ODE.value - k * (alpha - alpha**2) / (1 - t),
-        -(alpha * (1 + k) / (1 - t)),
-        name=r"\underline{\alpha}'",
+        bounds.LOWER_ODE,
     )
     reason = "The bias lies between 0 and 1, so this linear rate overstates the fall."
     w.inequality(reason, bounds.UPPER_ODE.value, ">=", rate)

@@ -17,6 +17,7 @@ from batchrisk.derivations.render.statement import check_variable, restated
 from batchrisk.theory.batch import noise
 from batchrisk.theory.catalogue import TOPIC_OF
 from batchrisk.theory.core.record import Record
+from batchrisk.theory.core.setting import Setting
 
 _NAMES = ("Gaussian", "Huber", "Lipschitz", "Moreau", "Wiener")
 _RANDOM = (
@@ -30,11 +31,14 @@ def appendix(arguments: Sequence[Argument], style: Style, by_topic: bool = False
     """Needs amsmath, amssymb and graphicx. Lemmas and shared steps appear once."""
     targets = [argument.target for argument in arguments if argument.target]
     check_variable(style.variable, targets)
-    by_model: dict[object, list[Argument]] = {}
+    by_model: dict[Setting | None, list[Argument]] = {}
     for argument in arguments:
         settings = front.settings_of([argument.target] if argument.target else [])
         by_model.setdefault(settings[0] if settings else None, []).append(argument)
-    parts = [_Part(group, style, by_topic) for group in by_model.values()]
+    parts = [
+        _Part(model.title if model else "Other results", group, style, by_topic)
+        for model, group in by_model.items()
+    ]
     for number, part in enumerate(parts[1:]):
         part.first_number = parts[number].first_number + len(parts[number].results)
     only = targets[0] if len(arguments) == len(targets) == 1 else None
@@ -42,8 +46,8 @@ def appendix(arguments: Sequence[Argument], style: Style, by_topic: bool = False
     texts, writers = written([part.text for part in parts], style, kept)
     if len(parts) > 1:
         texts = [
-            rf"\section*{{Part {number}}}This part has symbols of its own." + f"\n\n{text}"
-            for number, text in enumerate(texts, start=1)
+            f"\\section*{{{part.title}}}\nThis part has symbols of its own.\n\n{text}"
+            for part, text in zip(parts, texts, strict=True)
         ]
     if by_topic:
         texts.insert(0, _contents(parts))
@@ -57,8 +61,8 @@ def _title(argument: Argument, prose: Prose) -> str:
 
 def _contents(parts: Sequence["_Part"]) -> str:
     lines = [r"\section*{Contents}"]
-    for number, part in enumerate(parts, start=1):
-        lines.append(rf"\par\medskip\noindent\textbf{{Part {number}}}")
+    for part in parts:
+        lines.append(rf"\par\medskip\noindent\textbf{{{part.title}}}")
         for title, label in part.contents().items():
             lines.append(rf"\\ {escape(title)}\dotfill\pageref{{{label}}}")
     return "\n".join(lines)
@@ -68,6 +72,7 @@ def _contents(parts: Sequence["_Part"]) -> str:
 class _Part:
     """The results about one model, in one notation."""
 
+    title: str
     arguments: list[Argument]
     style: Style
     by_topic: bool
@@ -102,7 +107,7 @@ class _Part:
         variable = self.style.variable
         front.prepare(prose.naming, [restated(record, variable) for record in self.records])
         writer = Writer(prose, self.in_full, self.tags, self._referred_to)
-        settings, body = front.settings_of(self.records), []
+        settings, body = front.settings_of(reversed(self.records)), []
         lemmas: dict[Record, None] = {}
         self._proved: set[Record] = set()
         assumptions = self._assumptions(prose)
@@ -117,11 +122,13 @@ class _Part:
             if argument.steps and not is_long:
                 body += assumptions
             if argument.steps:
+                end = "" if problems(whole) else _END
                 opening = r"\emph{Proof.} " if is_long else front.heading("Proof") + "\n"
-                body.append(opening + self._proof(argument, writer, lemmas))
+                body.append(opening + self._proof(argument, writer, lemmas) + end)
         opening_blocks = front.setting_text(settings, prose)
         if writer.has_random_variables:
             opening_blocks.append(_RANDOM)
+        opening_blocks.append(front.note_on_marks(prose.naming))
         meanings = front.glossary(settings, prose, is_long) | {
             prose.naming(record.value): prose(_lower(record.title), True)
             for record in lemmas
@@ -167,7 +174,7 @@ class _Part:
         else:
             body = writer.conclusion(argument.steps[-1], label_for(argument), self.style.variable)
         if argument.steps and (tags := front.rests_on(premises(whole_route), self.tags)):
-            notes.insert(1, f"It rests on {tags}.")
+            notes.insert(1, f"The proof here rests on {tags}.")
         if found := problems(whole):
             notes.append(rf"\textbf{{Not established: {escape('; '.join(found))}.}}")
         title = front.heading(f"{name}: {_title(argument, prose)}")
@@ -191,7 +198,9 @@ class _Part:
                 paragraphs[-1] += sentences
         paragraphs[-1].append(self._change_of_variable(argument, writer))
         text = "\n\n".join(" ".join(sentences).strip() for sentences in paragraphs if sentences)
-        return text + ("" if problems(argument) else _END)
+        if text.endswith(r"\end{equation}"):
+            text += rf"This gives \eqref{{{label_for(argument)}}}."
+        return text
 
     def _sentences(self, part: Argument, top: Argument, writer: Writer) -> Iterator[str]:
         target, last = part.target, route.concluding(part)

@@ -41,6 +41,12 @@ def setting_text(settings: Sequence[Setting], prose: Prose) -> list[str]:
     return [prose(" ".join(setting.text.split()), of_setting=True) for setting in settings]
 
 
+def note_on_marks(naming: Naming) -> str:
+    if not naming.has_marks:
+        return ""
+    return "A subscript such as $[2]$ only tells apart quantities that would share a letter."
+
+
 def glossary(settings: Sequence[Setting], prose: Prose, in_full: bool) -> dict[str, str]:
     """The meaning of each parameter and fixed symbol that the text has shown so far.
 

@@ -6,7 +6,7 @@ those, `settle` finds the names for the second time.
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, pairwise
 
 import sympy as sp
 
@@ -49,6 +49,7 @@ class Naming:
     stands_for: dict[Hashable, str] = field(default_factory=dict)
     in_prose: set[Atoms] = field(default_factory=set)
     in_settings: set[Atoms] = field(default_factory=set)
+    has_marks: bool = False
     _moves: dict[Atoms, str] = field(default_factory=dict)
     _names: dict[Hashable, str] = field(default_factory=dict)
     _latest: dict[Atoms, str] = field(default_factory=dict)
@@ -106,9 +107,7 @@ class Naming:
         self._moves = {old: new for name, new in renamed.items() for old in self.named(name)}
         ours = {key(thing): thing for thing in self.seen.values() if key(thing) not in self.users}
         texts = [*self.in_prose, *self.in_settings, *(atoms(self.usual(t)) for t in ours.values())]
-        fixed: set[Atoms] = {
-            (atom,) for text in self.in_settings for atom in text if is_letter(atom)
-        }
+        fixed = {letter for text in self.in_settings for letter in _lone_letters(text)}
         fixed |= {atoms(self.usual(t)) for t in ours.values() if self.is_parameter(t)}
         claimed = {atoms(self.usual(self.seen[thing])) for thing in self.users & set(self.seen)}
         used = {atom for text in (*texts, *claimed) for atom in text}
@@ -125,6 +124,7 @@ class Naming:
             others = holders.setdefault(atoms(name), [])
             if not self._may_have(thing, others, atoms(name) in reserved, renamed):
                 if isinstance(thing, Quantity) or key(thing) in self.users:
+                    self.has_marks = True
                     names = (marked(name, number) for number in count(2))
                     name = next(new for new in names if atoms(new) not in holders)
                 else:
@@ -172,6 +172,11 @@ def key(thing: sp.Basic) -> Hashable:
         named = RECORDS[thing.name].value
         thing = named if named.notation == thing.notation else thing
     return (thing.notation, thing.definition) if isinstance(thing, Quantity) else thing.name
+
+
+def _lone_letters(text: Atoms) -> set[Atoms]:
+    """With a subscript, a letter is another symbol."""
+    return {(atom,) for atom, after in pairwise((*text, "")) if is_letter(atom) and after != "_"}
 
 
 def _spare(like: str, used: set[str]) -> str:

@@ -48,6 +48,7 @@ def _part(records: list[Record], style: Style, prose: Prose) -> str:
             blocks.append(rf"\section{{{escape(topic.title)}}}")
         blocks += [_entry(record, prose) for record in group]
     opening = [r"\section*{Setting and notation}", *front.setting_text(settings, prose)]
+    opening.append(front.note_on_marks(prose.naming))
     table = front.notation_table(front.glossary(settings, prose, in_full=True))
     return "\n\n".join(filter(None, [*opening, table, *blocks]))
 

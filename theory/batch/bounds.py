@@ -14,7 +14,7 @@ from batchrisk.theory.core.record import derived
 SETTING = SUMMARIES
 
 _BIAS = published("Section 7.1")
-_RESTATED = derived("restating as an ODE the recursion (72) to (78) of arXiv:2306.08432")
+_RESTATED = derived("as an ODE for the recursion of arXiv:2306.08432, its equations (72) to (78)")
 
 
 def _bound(value: Quantity, title: str, theorem: int, kind: type[Record] = Risk) -> Record:
@@ -36,12 +36,12 @@ with as_written():
         (j < p,),
     )
     UPPER_ODE = Record(
-        Quantity("bias_upper_ode", r"\alpha'(t)", -(alpha * (1 + k * alpha) / (1 - t))),
+        Quantity("bias_upper_ode", r"\overline{\alpha}'(t)", -(alpha * (1 + k * alpha) / (1 - t))),
         "ODE of the upper bias path",
         _BIAS,
     )
     LOWER_ODE = Record(
-        Quantity("bias_lower_ode", r"\alpha'(t)", -(alpha * (1 + k) / (1 - t))),
+        Quantity("bias_lower_ode", r"\underline{\alpha}'(t)", -(alpha * (1 + k) / (1 - t))),
         "ODE of the lower bias path",
         _RESTATED,
     )

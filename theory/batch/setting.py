@@ -26,6 +26,7 @@ MODEL = Setting(
         (r"\mathcal{V}_{\mathrm{MN}}", "excess noise of min-norm"),
         (r"R_{\mathrm{sub}}", "risk of min-norm on a subsample"),
     ),
+    title="Batch minimum-norm regression",
 )
 
 SUMMARIES = Setting(
@@ -50,6 +51,7 @@ SUMMARIES = Setting(
         (r"\mathbf{W}", "the vector of the summaries' noises"),
         ("G", "the matrix of the summaries' features across the signal"),
         (r"\Omega", r"$(G G^{\top})^{-1}$"),
+        (r"\mathbb{E}[\alpha - \alpha_{+}]", "mean fall in the bias when a batch is added"),
         (r"R_{\mathrm{BMN}}", "risk of BMN"),
         (r"R_{\mathrm{SBMN}}", "risk of SBMN"),
         (r"R_{\mathrm{tuned}}", "risk of BMN at its best scale"),

@@ -8,12 +8,14 @@ class Setting:
     """A paragraph, with mathematics between dollar signs and users' text between backticks.
 
     It is read after the settings that it lies `within`. `symbols` pairs notations with their
-    meanings: such a notation stands for the same thing in whichever result it occurs.
+    meanings: such a notation stands for the same thing in whichever result it occurs. The
+    `title` of an outermost setting heads its part of an appendix.
     """
 
     text: str
     symbols: tuple[tuple[str, str], ...] = ()
     within: "Setting | None" = None
+    title: str = "Further results"
 
     def outermost_first(self) -> list["Setting"]:
         return [*(self.within.outermost_first() if self.within else ()), self]

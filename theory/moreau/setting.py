@@ -25,6 +25,7 @@ MODEL = Setting(
         ("M", "Lipschitz constant of the loss"),
         ("H", "Lipschitz constant of the loss's slope"),
     ),
+    title="Moreau envelopes",
 )
 
 LEARNING = Setting(

@@ -213,7 +213,7 @@ FORMULAS = (
     Compiled(
         name="bias_lower_ode",
         status="derived",
-        source="batchrisk, restating as an ODE the recursion (72) to (78) of arXiv:2306.08432",
+        source="batchrisk, as an ODE for the recursion of arXiv:2306.08432, its equations (72) to (78)",
         parameters=("b", "xi", "alpha", "t"),
         function=bias_lower_ode,
     ),
@@ -227,7 +227,7 @@ FORMULAS = (
     Compiled(
         name="bias_lower_path",
         status="derived",
-        source="batchrisk, restating as an ODE the recursion (72) to (78) of arXiv:2306.08432",
+        source="batchrisk, as an ODE for the recursion of arXiv:2306.08432, its equations (72) to (78)",
         parameters=("b", "xi", "t"),
         function=bias_lower_path,
     ),
