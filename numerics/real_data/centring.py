@@ -37,8 +37,8 @@ class Centre:
             centred[:, self.flat] = 0
         return data_of(centred, y - self.label, eps)
 
-    def intercept(self, coefficients: Floats) -> float:
-        return self.label - float((self.origin + self.offset) @ coefficients)
+    def intercept(self, coefficients: Floats) -> Floats:
+        return np.asarray(self.label - coefficients @ (self.origin + self.offset))
 
 
 def centre_of(data: Data) -> Centre:

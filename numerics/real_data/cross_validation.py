@@ -1,7 +1,7 @@
 """Predictions for rows that a fit has not seen."""
 
-from collections.abc import Callable, Sequence
-from hashlib import blake2b
+from collections.abc import Callable
+from hashlib import sha256
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,35 +14,39 @@ FOLDS = 5
 Learner = Callable[[Data], Callable[[Floats], Floats]]
 
 
-def assign_folds(X: Floats, seed: int, folds: int = FOLDS) -> NDArray[np.intp]:
-    """A fold for each row; fewer folds if there are fewer distinct rows.
+def assign_folds(X: Floats, seed: int, splits: int = 1) -> list[NDArray[np.intp]]:
+    """For each random split, a fold for each row; fewer folds if there are fewer distinct rows.
 
     Repeated rows share a fold, since an interpolator would be rewarded for remembering one.
     """
     groups: dict[bytes, int] = {}
     # Adding zero makes the two floating-point zeros one.
-    digests = (blake2b((row + 0.0).tobytes()).digest() for row in X)
+    digests = (sha256((row + 0.0).tobytes()).digest() for row in X)
     group = [groups.setdefault(digest, len(groups)) for digest in digests]
-    return (np.random.default_rng(seed).permutation(len(groups)) % folds)[group]
+    rng = np.random.default_rng(seed)
+    return [(rng.permutation(len(groups)) % FOLDS)[group] for _ in range(splits)]
 
 
-def full_folds(X: Floats, seed: int) -> NDArray[np.intp]:
-    """`assign_folds`, for errors that are reported, which fewer folds would make meaningless."""
-    fold = assign_folds(X, seed)
+def reported_folds(data: Data, seed: int) -> NDArray[np.intp]:
+    """The folds for errors that users see, once it is clear that those will mean something."""
+    (fold,) = assign_folds(data.X, seed)
     if fold.max() + 1 < FOLDS:
         raise ValueError(
             f"cross-validation needs at least {FOLDS} distinct rows, not {fold.max() + 1}"
         )
+    if np.ptp(data.y) == 0:
+        raise ValueError(f"the target is {data.y[0]:g} in every row")
     return fold
 
 
-def held_out(learners: Sequence[Learner], data: Data, fold: NDArray[np.intp]) -> Floats:
-    """Each learner's prediction of each row, from the other folds in their own order."""
-    predictions = np.empty((len(learners), len(fold)))
-    for number in np.unique(fold):
-        hidden = fold == number
-        training, X = data.take(np.flatnonzero(~hidden)), data.X[hidden]
-        predictions[:, hidden] = [learn(training)(X) for learn in learners]
+def held_out(learn: Learner, data: Data, fold: NDArray[np.intp]) -> Floats:
+    """Each row's prediction, along the last axis, from the other folds in their own order."""
+    parts = [
+        learn(data.take(np.flatnonzero(fold != number)))(data.X[fold == number])
+        for number in np.unique(fold)
+    ]
+    predictions = np.empty((*parts[0].shape[:-1], len(fold)))
+    predictions[..., np.argsort(fold, kind="stable")] = np.concatenate(parts, axis=-1)
     return predictions
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from batchrisk.numerics.estimators.fit import fit
 from batchrisk.numerics.estimators.least_squares import EPS
 from batchrisk.numerics.estimators.stages import Estimator, Ridge, Stage, transformed
-from batchrisk.numerics.estimators.summaries import summarise_batches
+from batchrisk.numerics.estimators.summaries import Weights, summarise_batches
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.inputs.checks import as_floats
 
@@ -70,13 +70,13 @@ def fit_data(tree: Estimator, data: Data) -> Floats:
         return np.ldexp(unit, y_shift - x_shift)
 
 
-def summarise_data(data: Data, edges: NDArray[np.intp]) -> tuple[Floats, Floats]:
+def summarise_data(data: Data, edges: NDArray[np.intp], weights: Weights) -> tuple[Floats, Floats]:
     """The batches' summaries, as new arrays, with the same care for extreme sizes."""
     if len(edges) > len(data.y):
         return data.X.copy(), data.y.copy()
     if not (shift := _shift(data.largest)):
-        return summarise_batches(data.X, data.y, edges, data.eps)
-    rows, labels = summarise_batches(np.ldexp(data.X, -shift), data.y, edges, data.eps)
+        return summarise_batches(data.X, data.y, edges, data.eps, weights)
+    rows, labels = summarise_batches(np.ldexp(data.X, -shift), data.y, edges, data.eps, weights)
     return np.ldexp(rows, shift), labels
 
 

@@ -16,7 +16,7 @@ from batchrisk.numerics.estimators.batches import batch_starts
 from batchrisk.numerics.montecarlo.backends import one_blas_thread
 from batchrisk.numerics.real_data.centring import Centre, centred
 from batchrisk.numerics.real_data.data import checked_data, recorded_precision, require_shapes
-from batchrisk.numerics.real_data.streaming import Rows, stacked, summarise_span
+from batchrisk.numerics.real_data.streaming import Batching, Rows, stacked
 
 _SECONDS_BETWEEN_ROLL_CALLS = 2
 
@@ -27,7 +27,7 @@ def is_dask(array: object) -> bool:
 
 @dataclass(frozen=True)
 class _Rule:
-    size: Fraction
+    batching: Batching
     centre: Centre | None
 
     def of_chunk(self, X: Any, y: Any, rows: slice, first: int) -> Rows:
@@ -36,14 +36,14 @@ class _Rule:
         except ValueError as error:
             raise ValueError(f"counting from row {first}, {error}") from None
         with one_blas_thread():
-            return summarise_span(centred(data, self.centre), first, self.size)
+            return self.batching.summarise(centred(data, self.centre), first)
 
     def of_parts(self, parts: list[Rows], first: int) -> Rows:
         return self.of_chunk(*stacked(parts), slice(None), first)
 
 
 def summarise_on_workers(
-    X: Any, y: Any, size: Fraction, centre: Centre | None, client: Any
+    X: Any, y: Any, batching: Batching, centre: Centre | None, client: Any
 ) -> tuple[Rows, int, float]:
     """The summaries, the number of rows behind them, and the precision of X."""
     # Given a Dask array, Dask is installed.
@@ -55,7 +55,7 @@ def summarise_on_workers(
             "call compute_chunk_sizes() on the arrays, or to_dask_array(lengths=True) on a frame"
         )
     require_shapes(X.shape, y.shape)
-    X, y, rule = X.rechunk({1: -1}), y.rechunk(X.chunks[:1]), _Rule(size, centre)
+    X, y, rule = X.rechunk({1: -1}), y.rechunk(X.chunks[:1]), _Rule(batching, centre)
     if client is None and "distributed" in sys.modules:
         with suppress(ValueError):
             client = sys.modules["distributed"].default_client()
@@ -107,7 +107,7 @@ def _tasks(
     `submit` takes the chunk to run beside, the function and its arguments.
     """
     bounds, tasks = [0, *accumulate(lengths)], []
-    for low, high in pairwise(_cuts(bounds, rule.size)):
+    for low, high in pairwise(_cuts(bounds, rule.batching.size)):
         touched = range(bisect_right(bounds, low) - 1, bisect_right(bounds, high - 1))
         spans = [
             (*chunks[at], slice(max(low - bounds[at], 0), high - bounds[at])) for at in touched

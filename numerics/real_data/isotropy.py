@@ -1,7 +1,6 @@
 """Whether features look isotropic: uncorrelated, and of equal variance."""
 
 import math
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,9 +14,6 @@ from batchrisk.numerics.real_data.data import Data
 LEAST_ROWS, LEAST_FEATURES = 30, 10
 # In units of each statistic's scatter. A false alarm only costs a cross-validation.
 _ALARM = 4
-_GLANCE_ROWS = 48
-# A glance is rough, so it speaks only of features that are far from isotropic.
-_GLANCE_INFLATION, _GLANCE_CROWDING = 10, 0.25
 
 
 @dataclass(frozen=True)
@@ -97,25 +93,3 @@ def order_objection(y: Floats) -> str | None:
     if abs(correlation) <= _ALARM / math.sqrt(len(y)):
         return None
     return f"neighbouring rows' labels have correlation {correlation:.2f}, and are not shuffled"
-
-
-def warn_at_a_glance(X: Floats, b: float | None, intercept: bool) -> None:
-    """A check on a few rows, cheap enough for every fit, that b is not plainly too large."""
-    rows = X[:: math.ceil(len(X) / _GLANCE_ROWS)]
-    if b is None or b == 1 or len(rows) < _GLANCE_ROWS // 4:
-        return
-    rows = rows - rows.mean(axis=0) if intercept else rows
-    rows = rows / (np.abs(rows).max() or 1)
-    gram = rows @ rows.T
-    norms, pairs = np.diag(gram), np.triu_indices(len(rows), 1)
-    # This estimates tr(Sigma^2)/tr(Sigma)^2, which max(s)/sum(s) is never below.
-    share = np.sum(gram[pairs] ** 2) / (np.sum(np.outer(norms, norms)[pairs]) or 1)
-    # Centring alone makes the rows' squared correlation about one over their number squared.
-    share -= intercept / (len(rows) - 1) ** 2
-    if share * X.shape[1] >= _GLANCE_INFLATION and b * share >= _GLANCE_CROWDING:
-        warnings.warn(
-            f"the features are far from isotropic (about {1 / share:.3g} directions carry their "
-            f"variance), so b = {b:g} can be far worse than b = 1, or than predicting the mean; "
-            "a batch size of 'auto' cross-validates it",
-            stacklevel=3,
-        )

@@ -7,19 +7,53 @@ import numpy as np
 from numpy.typing import NDArray
 
 from batchrisk.numerics.estimators.batches import batch_edges
+from batchrisk.numerics.estimators.least_squares import ridge_path
 from batchrisk.numerics.estimators.stages import Ridge, Scale, pipeline
+from batchrisk.numerics.estimators.summaries import Weights
 from batchrisk.numerics.formulas.compiled import Floats
-from batchrisk.numerics.real_data.centring import BLOCK_ENTRIES, Centre, centre_of, contrasts
+from batchrisk.numerics.real_data.centring import (
+    BLOCK_ENTRIES,
+    Centre,
+    centre_of,
+    centred,
+    contrasts,
+)
 from batchrisk.numerics.real_data.data import Data, data_of, fit_data, summarise_data
 
 
 @dataclass(frozen=True)
 class Line:
+    """A linear predictor; or several, with a row of coefficients and of predictions for each."""
+
     coefficients: Floats
-    intercept: float
+    centre: Centre | None
+
+    @property
+    def intercept(self) -> Floats | float:
+        return self.centre.intercept(self.coefficients) if self.centre else 0.0
 
     def __call__(self, X: Floats) -> Floats:
-        return X @ self.coefficients + self.intercept
+        return np.asarray((X @ self.coefficients.T + self.intercept).T)
+
+
+@dataclass(frozen=True)
+class Reduced:
+    """The rows on which the last step is solved. A penalty counts `weight` times on them."""
+
+    rows: Data
+    centre: Centre | None
+    weight: float = 1.0
+
+    def line(self, penalty: float, scale: float) -> Line:
+        solver = pipeline(Ridge(penalty * self.weight), Scale(scale))
+        return Line(fit_data(solver, self.rows), self.centre)
+
+    def path(self, penalties: Floats, scale: float) -> Line:
+        """A line for each penalty. A single one needs no decomposition."""
+        if len(penalties) == 1:
+            return Line(self.line(float(penalties[0]), scale).coefficients[None], self.centre)
+        solved = ridge_path(self.rows.X, self.rows.y, penalties * self.weight, self.rows.eps)
+        return Line(scale * solved, self.centre)
 
 
 @dataclass(frozen=True)
@@ -31,20 +65,20 @@ class Regression:
     scale: float = 1.0
     intercept: bool = True
     shuffle: int | None = None
+    weights: Weights = None
 
     def __call__(self, data: Data) -> Line:
-        n, penalty = len(data.y), self.penalty
-        centre = centre_of(data) if self.intercept else None
+        return self.reduced(data).line(self.penalty, self.scale)
+
+    def reduced(self, data: Data) -> Reduced:
+        n, centre = len(data.y), centre_of(data) if self.intercept else None
         edges = batch_edges(n, self.b)
         if len(edges) <= n:
-            rows = self._summaries(data, edges, centre)
-        elif centre and n > 1:
+            return Reduced(self._summaries(data, edges, centre), centre)
+        if centre and n > 1:
             # The penalty weighs against a mean over the rows, of which there is now one fewer.
-            rows, penalty = contrasts(data), penalty * n / (n - 1)
-        else:
-            rows = centre.removed_from(data.X, data.y, data.eps) if centre else data
-        coefficients = fit_data(pipeline(Ridge(penalty), Scale(self.scale)), rows)
-        return Line(coefficients, centre.intercept(coefficients) if centre else 0.0)
+            return Reduced(contrasts(data), centre, n / (n - 1))
+        return Reduced(centred(data, centre), centre)
 
     def _summaries(self, data: Data, edges: NDArray[np.intp], centre: Centre | None) -> Data:
         """Shuffles and centres a block at a time, so that X is never copied whole."""
@@ -59,5 +93,5 @@ class Regression:
                 data.X[taken], data.y[taken], data.eps
             )
             own_edges = edges[low : high + 1] - edges[low]
-            rows[low:high], labels[low:high] = summarise_data(block, own_edges)
+            rows[low:high], labels[low:high] = summarise_data(block, own_edges, self.weights)
         return data_of(rows, labels, data.eps)

@@ -2,24 +2,33 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from sklearn.linear_model import RidgeCV
 
+from batchrisk.numerics.estimators.summaries import WEIGHT_RULES
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.montecarlo.means import standard_error
 from batchrisk.numerics.real_data.cross_validation import (
     Learner,
-    full_folds,
     held_out,
     relative_losses,
+    reported_folds,
 )
 from batchrisk.numerics.real_data.data import Data
 from batchrisk.numerics.real_data.regression import Regression
-from batchrisk.numerics.real_data.tuning import Request, tune
+from batchrisk.numerics.real_data.request import Request
+from batchrisk.numerics.real_data.tuning import tuned_fit
 
-OURS = "bmn"
-LABELS = {OURS: "this fit", "min-norm": "min-norm", "ridge-cv": "RidgeCV", "mean": "the mean"}
+OURS, _ADVISED = "bmn", "labels-auto"
+LABELS = {
+    OURS: "this fit",
+    _ADVISED: "labels + auto penalty",
+    "min-norm": "min-norm",
+    "ridge-cv": "RidgeCV",
+    "mean": "the mean",
+}
 # In units of the data's sum of squares. RidgeCV's own three penalties would be a straw man.
 _RIDGE_GRID = np.geomspace(1e-12, 1e2, 57)
 # Errors this close are a tie: as a share of ours, or of the variance of y where ours is rounding.
@@ -28,15 +37,23 @@ _RELATIVE_TIE, _ABSOLUTE_TIE = 1e-4, 1e-12
 
 def rival_losses(request: Request, data: Data) -> dict[str, Floats]:
     """Each method's held-out squared error in each row, over the variance of y."""
+    fold = reported_folds(data, request.seed)
+    advised = replace(request, weights=WEIGHT_RULES["labels"], penalty=None, shrinkage="none")
     learners: dict[str, Learner] = {
-        # Tuned afresh in each fold, so that the choice of b cannot flatter its own error.
-        OURS: lambda rows: tune(request, rows).regression(rows),
+        # Tuned afresh in each fold, so that no choice can flatter its own error.
+        OURS: lambda rows: tuned_fit(request, rows)[1],
+        _ADVISED: lambda rows: tuned_fit(advised, rows)[1],
         "min-norm": Regression(intercept=request.intercept),
         "ridge-cv": lambda rows: _ridge_cv(rows, request.intercept),
         "mean": Regression(penalty=math.inf),
     }
-    predictions = held_out(list(learners.values()), data, full_folds(data.X, request.seed))
-    return dict(zip(learners, relative_losses(predictions, data.y), strict=True))
+    losses: dict[str, Floats] = {}
+    for name, learn in learners.items():
+        if name == _ADVISED and advised == request:
+            losses[name] = losses[OURS]
+        else:
+            losses[name] = relative_losses(held_out(learn, data, fold), data.y)
+    return losses
 
 
 def _ridge_cv(data: Data, intercept: bool) -> Callable[[Floats], Floats]:
@@ -51,7 +68,7 @@ def _ridge_cv(data: Data, intercept: bool) -> Callable[[Floats], Floats]:
 
 def verdict(losses: dict[str, Floats]) -> tuple[str, str]:
     """The method with the least error, and a sentence or two on how clearly it wins."""
-    gains = {name: losses[OURS] - loss for name, loss in losses.items() if name != OURS}
+    gains = {name: losses[OURS] - loss for name, loss in losses.items() if loss is not losses[OURS]}
     gain = {name: rows.mean() for name, rows in gains.items()}
     # Rough, because the folds share training rows.
     noise = {name: 2 * standard_error(rows) for name, rows in gains.items()}

@@ -7,24 +7,33 @@ from fractions import Fraction
 import numpy as np
 
 from batchrisk.numerics.estimators.batches import batch_starts, exact_size
+from batchrisk.numerics.estimators.summaries import WEIGHT_RULES
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.inputs.checks import one_number
 from batchrisk.numerics.real_data.data import Data, data_of, summarise_data
+from batchrisk.numerics.real_data.request import weights_name
 
 Rows = tuple[Floats, Floats]
 Names = tuple[object, ...]
 
 
-def endless_size(b: object) -> Fraction:
-    """The exact batch size where the number of rows is not yet known."""
-    return exact_size(one_number("b", b, infinite=True), sys.maxsize)
+@dataclass(frozen=True)
+class Batching:
+    """How rows become summaries, where their number is not yet known."""
+
+    size: Fraction
+    weights: str
+
+    def summarise(self, data: Data, first: int = 0) -> Rows:
+        """Summaries of rows numbered from `first`, at which a batch starts."""
+        rows = len(data.y)
+        starts = batch_starts(first, first + rows - 1, self.size) - first
+        return summarise_data(data, np.append(starts, rows), WEIGHT_RULES[self.weights])
 
 
-def summarise_span(data: Data, first: int, size: Fraction) -> Rows:
-    """Summaries of rows numbered from `first`, at which a batch starts."""
-    rows = len(data.y)
-    starts = batch_starts(first, first + rows - 1, size) - first
-    return summarise_data(data, np.append(starts, rows))
+def checked_batching(b: object, weights: object) -> Batching:
+    size = exact_size(one_number("b", b, infinite=True), sys.maxsize)
+    return Batching(size, weights_name(weights))
 
 
 def joined_names(earlier: Names, names: Names, who: str) -> Names:
@@ -46,7 +55,7 @@ def stacked(parts: list[Rows]) -> Rows:
 class Stream:
     """Keeps the summaries of finished batches, and the rows of the one that is still open."""
 
-    size: Fraction
+    batching: Batching
     seen: int = 0
     eps: float = 0.0
     features: int | None = None
@@ -63,7 +72,7 @@ class Stream:
         self.features, self.names = columns, joined_names(self.names, names, "this chunk")
         first, self.seen = self.seen, self.seen + len(chunk.y)
         self.eps = max(self.eps, chunk.eps)
-        starts = batch_starts(first, self.seen, self.size) - first
+        starts = batch_starts(first, self.seen, self.batching.size) - first
         low, high = (int(starts[0]), int(starts[-1])) if starts.size else (0, 0)
         self._hold(chunk, slice(low))
         if starts.size:
@@ -71,7 +80,7 @@ class Stream:
             self._open, self._open_from = [], first + high
         if low < high:
             whole = chunk.take(slice(low, high))
-            self._finished.append(summarise_span(whole, first + low, self.size))
+            self._finished.append(self.batching.summarise(whole, first + low))
         self._hold(chunk, slice(high, None))
 
     def rows(self) -> Rows:
@@ -87,4 +96,4 @@ class Stream:
         if not self._open:
             return []
         held = data_of(*stacked(self._open), self.eps)
-        return [summarise_span(held, self._open_from, self.size)]
+        return [self.batching.summarise(held, self._open_from)]

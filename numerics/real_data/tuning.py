@@ -1,4 +1,4 @@
-"""The batch size and scale for real data: by theory where it applies, else by cross-validation."""
+"""The settings that a fit leaves open: by theory where it applies, else by cross-validation."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -6,16 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from batchrisk.numerics.estimators.batches import batch_count
-from batchrisk.numerics.estimators.stages import BEST, Batches, Estimator, Ridge, Scale, pipeline
-from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.estimators.stages import Batches, Estimator, Ridge, Scale, pipeline
+from batchrisk.numerics.estimators.summaries import WEIGHT_RULES
 from batchrisk.numerics.formulas.points import Points, each, value_of, with_values
-from batchrisk.numerics.inputs.checks import one_number, require_flags, whole_number
-from batchrisk.numerics.inputs.names import match_name
 from batchrisk.numerics.inputs.problem import noise_level, problem_size
 from batchrisk.numerics.inputs.shapes import flatten
 from batchrisk.numerics.real_data.centring import contrasts
-from batchrisk.numerics.real_data.cross_validation import assign_folds, held_out, relative_losses
+from batchrisk.numerics.real_data.cross_validation import assign_folds
 from batchrisk.numerics.real_data.data import Data
 from batchrisk.numerics.real_data.isotropy import (
     Decomposition,
@@ -24,7 +21,9 @@ from batchrisk.numerics.real_data.isotropy import (
     order_objection,
 )
 from batchrisk.numerics.real_data.likelihood import SnrEstimate, estimate_snr
-from batchrisk.numerics.real_data.regression import Regression
+from batchrisk.numerics.real_data.regression import Line, Regression
+from batchrisk.numerics.real_data.request import SCALES, Request
+from batchrisk.numerics.real_data.selection import EXACT, best_candidate, candidate, training_rows
 from batchrisk.numerics.risk.correlated import correlated_risk
 from batchrisk.numerics.risk.limit import Risks
 from batchrisk.numerics.risk.spectrum import MAX_CROWDING, flat_spectrum
@@ -32,44 +31,13 @@ from batchrisk.numerics.search.finite import Curve, risks_at
 
 CANDIDATES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 
-_SCALES = {"none": Scale(1), "wiener": Scale("xi"), "tuned": Scale(BEST)}
 # The optimum is flat, and a smaller b leans less on isotropy.
 _NEAR_ENOUGH = 1.005
 _MOST_SIZES = 2000
-# Errors below this are the rounding of exact fits, whose tie goes to the smaller b.
-_EXACT = 1e-16
-# Below this, the folds' distance from the interpolation point is as good as the whole table's.
-_NOTABLE_AMPLIFICATION = 1.5
-
-
-@dataclass(frozen=True)
-class Request:
-    """What a user asks for. `b` is None for "auto"; `shrinkage` is a name or a factor."""
-
-    b: float | None
-    shrinkage: str | float
-    penalty: float
-    intercept: bool
-    shuffle: bool
-    seed: int
-
-
-def checked_request(
-    b: object, shrinkage: object, penalty: object, intercept: object, shuffle: object, seed: int
-) -> Request:
-    require_flags(fit_intercept=intercept, shuffle=shuffle)
-    if isinstance(b, str) and b.lower() != "auto":
-        raise ValueError(f"batch_size must be 'auto' or a number >= 1, not {b!r:.80}")
-    return Request(
-        None if isinstance(b, str) else one_number("batch_size", b, like="b", infinite=True),
-        match_name("shrinkage", shrinkage or "none", _SCALES)
-        if shrinkage is None or isinstance(shrinkage, str)
-        else one_number("shrinkage", shrinkage, like="scale"),
-        one_number("penalty", penalty),
-        bool(intercept),
-        bool(shuffle),
-        whole_number("the seed", seed, at_least=0),
-    )
+# The isotropic theory is for the paper's weights, and holds for the labels, which are their limit.
+_WEIGHTS_WITH_THEORY = (WEIGHT_RULES["min-norm"], WEIGHT_RULES["labels"])
+# The choice of a penalty on a small table is noisy, so it is split up to this often.
+_MOST_SPLITS, _ROWS_FOR_ALL_SPLITS = 3, 400
 
 
 @dataclass(frozen=True)
@@ -102,31 +70,35 @@ class Tuning:
     errors: dict[float, float] = field(default_factory=dict)
 
 
-def tune(request: Request, data: Data) -> Tuning:
+def tuned_fit(request: Request, data: Data) -> tuple[Tuning, Line]:
+    """The settings, and the fit that they give."""
     base = Regression(
         request.b or 1,
-        request.penalty,
+        request.penalty or 0.0,
         1.0 if isinstance(request.shrinkage, str) else request.shrinkage,
         request.intercept,
         request.seed if request.shuffle else None,
+        request.weights,
     )
     given = Tuning(base, "given", f"b = {base.b:g} was given.")
     if request.b is not None and request.shrinkage not in ("wiener", "tuned"):
-        return given
+        return _by_cross_validation(request, given, data)
     diagnosis = diagnose(request, data)
     given = replace(given, diagnosis=diagnosis)
     if request.shrinkage == "wiener":
         xi = value_of("wiener_coefficient", snr=diagnosis.snr.snr)
         given = replace(given, regression=replace(base, scale=xi))
+    covered = request.penalty is not None and request.weights in _WEIGHTS_WITH_THEORY
+    if covered and diagnosis.objection is None:
+        found = _by_theory(request, given, diagnosis)
+        return found, found.regression(data)
+    found, line = _by_cross_validation(request, given, data)
     if diagnosis.objection is None:
-        return _by_theory(request, given, diagnosis)
-    found = given
-    if request.b is None or request.shrinkage == "tuned":
-        found = _by_cross_validation(request, given, data)
+        return found, line
     reason = f"The isotropic theory does not apply: {diagnosis.objection}. {found.reason}"
     if request.shrinkage == "wiener":
         reason += " The Wiener factor assumes a signal that is unrelated to the covariance."
-    return replace(found, reason=reason)
+    return replace(found, reason=reason), line
 
 
 def _by_theory(request: Request, given: Tuning, diagnosis: Diagnosis) -> Tuning:
@@ -164,60 +136,48 @@ def _expected_curve(request: Request, points: Points, found: Decomposition) -> t
 
 def _limit(request: Request, points: Points, found: Decomposition, b: float) -> Risks:
     # The penalty counts in units of the features' variance.
-    penalty = request.penalty and request.penalty / found.variance
+    penalty = request.penalty / found.variance if request.penalty else 0.0
     points, spectrum = with_values(points, b=b, penalty=penalty), flat_spectrum(found.p)
     return correlated_risk(_tree(request), points, spectrum)
 
 
 def _tree(request: Request) -> Estimator:
     shrinkage = request.shrinkage
-    scale = _SCALES[shrinkage] if isinstance(shrinkage, str) else Scale(shrinkage)
+    scale = SCALES[shrinkage] if isinstance(shrinkage, str) else Scale(shrinkage)
     return pipeline(Batches("b"), Ridge("penalty"), scale)
 
 
-def _by_cross_validation(request: Request, given: Tuning, data: Data) -> Tuning:
-    fold = assign_folds(data.X, request.seed)
-    folds, n = int(fold.max()) + 1, len(fold)
+def _by_cross_validation(request: Request, given: Tuning, data: Data) -> tuple[Tuning, Line]:
+    """Chooses whatever is still open."""
+    if request.b is not None and request.penalty is not None and request.shrinkage != "tuned":
+        return given, given.regression(data)
+    repeats = 1 if request.penalty is not None else _ROWS_FOR_ALL_SPLITS // len(data.y)
+    splits = assign_folds(data.X, request.seed, min(max(repeats, 1), _MOST_SPLITS))
+    folds, training = int(splits[0].max()) + 1, training_rows(splits[0])
     if folds < 2:
         reason = f"With one distinct row, b = {given.regression.b:g} cannot be cross-validated."
-        return replace(given, reason=reason)
-    training = n - n // folds
+        return replace(given, reason=reason), given.regression(data)
     sizes = [request.b] if request.b else [b for b in CANDIDATES if b == 1 or 2 * b <= training]
-    tried = [replace(given.regression, b=b) for b in sizes]
-    predictions = held_out(tried, data, fold)
-    if request.shrinkage == "tuned":
-        (level,) = held_out([Regression(penalty=math.inf, intercept=request.intercept)], data, fold)
-        scales = np.array([_best_scale(row - level, data.y - level) for row in predictions])
-        predictions = level + scales[:, None] * (predictions - level)
-        tried = [replace(one, scale=float(c)) for one, c in zip(tried, scales, strict=True)]
-    errors = relative_losses(predictions, data.y).mean(axis=1)
-    amplified = [_amplification(one, n, training, data.X.shape[1]) for one in tried]
-    best, lowest = (int(np.argmin(np.maximum(e, _EXACT))) for e in (errors * amplified, errors))
+    tried = [candidate(request, replace(given.regression, b=b), data, splits) for b in sizes]
+    best, lowest = best_candidate(request, tried), min(tried, key=lambda one: one.losses.mean())
 
     reason = given.reason
     if request.b is None:
         reason = (
-            f"{folds}-fold cross-validation chose b = {sizes[best]} from "
+            f"{folds}-fold cross-validation chose b = {best.regression.b} from "
             f"{', '.join(map(str, sizes))}."
         )
-    if best != lowest:
-        reason += (
-            f" b = {sizes[lowest]} scored better, but on all the rows it comes much nearer to "
-            "the interpolation point than in the folds."
-        )
+    if lowest.score > max(best.score, EXACT):
+        doubt = "it comes much nearer to the interpolation point than in the folds"
+        if lowest.broke_down:
+            doubt = "its fit breaks down"
+        reason += f" b = {lowest.regression.b} scored better, but on all the rows {doubt}."
+    if request.penalty is None:
+        reason += f" The penalty is by {folds}-fold cross-validation."
     if request.shrinkage == "tuned":
         reason += " The scale is the one that best fits the held-out rows."
+        if best.broke_down:
+            reason += " It failed on all the rows, and was fitted to those instead."
     selection = given.selection if request.b else "cross-validation"
-    by_size = dict(zip(sizes, errors.tolist(), strict=True))
-    return Tuning(tried[best], selection, reason, given.diagnosis, by_size)
-
-
-def _best_scale(predicted: Floats, actual: Floats) -> float:
-    return max(0.0, float(np.linalg.lstsq(predicted[:, None], actual)[0][0]))
-
-
-def _amplification(regression: Regression, n: int, training: int, p: int) -> float:
-    """Noise grows as one over |summaries - p|, which the folds' fewer rows can hide."""
-    seen, real = (abs(batch_count(rows, regression.b) - p) + 1 for rows in (training, n))
-    notable = not regression.penalty and seen / real > _NOTABLE_AMPLIFICATION
-    return seen / real if notable else 1.0
+    errors = {one.regression.b: float(one.losses.mean()) for one in tried}
+    return Tuning(best.regression, selection, reason, given.diagnosis, errors), best.line

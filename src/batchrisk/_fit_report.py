@@ -1,20 +1,20 @@
 """What `batchrisk fit` reports: the fit, the diagnosis, and how it does beside its rivals."""
 
 from dataclasses import dataclass, field
-
-import numpy as np
+from typing import Any
 
 from batchrisk._display import Table, Tabulated, cell
-from batchrisk._tables.columns import Dataset
+from batchrisk._tables.columns import Dataset, warn_of_counters
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.inputs.shapes import int_if_whole
 from batchrisk.numerics.montecarlo.means import standard_error
+from batchrisk.numerics.real_data.cautions import warn_at_a_glance
 from batchrisk.numerics.real_data.cross_validation import FOLDS
 from batchrisk.numerics.real_data.data import checked_data
-from batchrisk.numerics.real_data.isotropy import warn_at_a_glance
 from batchrisk.numerics.real_data.likelihood import CONFIDENCE
+from batchrisk.numerics.real_data.request import checked_request, weights_name
 from batchrisk.numerics.real_data.rivals import LABELS, rival_losses, verdict
-from batchrisk.numerics.real_data.tuning import Request, diagnose, tune
+from batchrisk.numerics.real_data.tuning import diagnose, tuned_fit
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class FitReport(Tabulated):
     snr: float | None
     snr_interval: tuple[float, float] | None
     b: float
+    weights: str
     scale: float
     penalty: float
     selection: str
@@ -53,6 +54,7 @@ class FitReport(Tabulated):
             ("isotropic theory", "applies" if self.isotropic else "does not apply", ""),
             ("SNR", cell(self.snr, 3), f"{CONFIDENCE:.0%} interval {low} to {high}"),
             ("b", self.b, self.selection if self.selection == "given" else f"by {self.selection}"),
+            ("weights", self.weights, ""),
             ("scale", "" if self.scale == 1 else cell(self.scale, 4), ""),
             ("penalty", self.penalty or "", ""),
         ]
@@ -67,14 +69,14 @@ class FitReport(Tabulated):
         )
 
 
-def fit_report(dataset: Dataset, request: Request) -> FitReport:
+def fit_report(dataset: Dataset, **options: Any) -> FitReport:
+    request = checked_request(**options)
     data = checked_data(dataset.X, dataset.y)
     losses = rival_losses(request, data)
-    if np.ptp(data.y) == 0:
-        raise ValueError(f"the target {dataset.target!r} is {data.y[0]:g} in every row")
-    warn_at_a_glance(data.X, request.b, request.intercept)
-    tuning = tune(request, data)
-    chosen, line, reason = tuning.regression, tuning.regression(data), tuning.reason
+    warn_of_counters(dataset)
+    warn_at_a_glance(request, data)
+    tuning, line = tuned_fit(request, data)
+    chosen, reason = tuning.regression, tuning.reason
     diagnosis = tuning.diagnosis or diagnose(request, data)
     if diagnosis.objection and not tuning.diagnosis:
         reason = f"The isotropic theory does not apply: {diagnosis.objection}. {reason}"
@@ -91,6 +93,7 @@ def fit_report(dataset: Dataset, request: Request) -> FitReport:
         snr=snr.snr if snr else None,
         snr_interval=(snr.low, snr.high) if snr else None,
         b=int_if_whole(chosen.b),
+        weights=weights_name(options["weights"]),
         scale=chosen.scale,
         penalty=chosen.penalty,
         selection=tuning.selection,
@@ -100,7 +103,7 @@ def fit_report(dataset: Dataset, request: Request) -> FitReport:
         cv_stderr={name: float(standard_error(loss)) for name, loss in losses.items()},
         winner=winner,
         verdict=sentence,
-        intercept=line.intercept,
+        intercept=float(line.intercept),
         features=dataset.features,
         coef=line.coefficients,
     )

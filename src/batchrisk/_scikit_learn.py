@@ -12,9 +12,10 @@ from sklearn.utils.validation import check_is_fitted, check_random_state, valida
 
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.inputs.shapes import int_if_whole
+from batchrisk.numerics.real_data.cautions import warn_at_a_glance
 from batchrisk.numerics.real_data.data import checked_data
-from batchrisk.numerics.real_data.isotropy import warn_at_a_glance
-from batchrisk.numerics.real_data.tuning import checked_request, tune
+from batchrisk.numerics.real_data.request import checked_request
+from batchrisk.numerics.real_data.tuning import tuned_fit
 
 # Single precision is kept until its rounding has been noted, which must not count as rank.
 _DTYPES = (np.float64, np.float32, np.float16)
@@ -28,10 +29,14 @@ class BatchMinNormRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
     batch_size : number >= 1 or "auto"
         1 is plain min-norm. "auto" uses the theory and an estimated SNR where the features look
         isotropic, and cross-validation elsewhere.
+    weights : {"min-norm", "labels", "equal", "signs", "largest"}
+        How a batch's rows are combined. The default is the paper's. On real data, use "labels"
+        with `penalty="auto"`.
     shrinkage : None, "none", "wiener", "tuned" or a number >= 0
         The factor on the coefficients: 1, the estimated xi, the best one, or the number.
-    penalty : number >= 0
-        The second stage minimises `mean((y' - X' coef)^2) + penalty |coef|^2`.
+    penalty : number >= 0 or "auto"
+        The second stage minimises `mean((y' - X' coef)^2) + penalty |coef|^2`. "auto"
+        cross-validates the penalty, and then any "auto" batch size too.
     fit_intercept : bool
         X and y are centred, so the intercept stays out of the norm.
     shuffle : bool
@@ -44,11 +49,11 @@ class BatchMinNormRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
     coef_ : array
         The coefficients, beside `intercept_`.
     batch_size_ : number
-        The batch size that was used, beside the factor `scale_`.
+        The batch size that was used, beside `penalty_` and the factor `scale_`.
     selection_ : str
         "given", "theory" or "cross-validation"; `reason_` says why in words.
     isotropic_ : bool or None
-        Whether the isotropic theory applies; None where nothing had to be chosen.
+        Whether the isotropic theory applies; None where neither b nor the scale was open.
     effective_rank_ : float or None
         The sample covariance's trace over its largest eigenvalue; None likewise.
     snr_ : float or None
@@ -63,17 +68,22 @@ class BatchMinNormRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
     [3.0]
     """
 
+    # For models that were pickled before this was an option.
+    weights = "min-norm"
+
     def __init__(
         self,
         batch_size: float | str = "auto",
         *,
+        weights: str = "min-norm",
         shrinkage: float | str | None = None,
-        penalty: float = 0.0,
+        penalty: float | str = 0.0,
         fit_intercept: bool = True,
         shuffle: bool = False,
         random_state: Any = 0,
     ) -> None:
         self.batch_size = batch_size
+        self.weights = weights
         self.shrinkage = shrinkage
         self.penalty = penalty
         self.fit_intercept = fit_intercept
@@ -102,16 +112,22 @@ class BatchMinNormRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
         request = checked_request(
-            self.batch_size, self.shrinkage, self.penalty, self.fit_intercept, self.shuffle, seed
+            self.batch_size,
+            self.shrinkage,
+            self.penalty,
+            self.weights,
+            self.fit_intercept,
+            self.shuffle,
+            seed,
         )
         data = checked_data(*validate_data(self, X, y, dtype=_DTYPES, y_numeric=True))
-        warn_at_a_glance(data.X, request.b, request.intercept)
-        tuning = tune(request, data)
-        line, b, diagnosis = tuning.regression(data), tuning.regression.b, tuning.diagnosis
+        warn_at_a_glance(request, data)
+        tuning, line = tuned_fit(request, data)
+        chosen, diagnosis = tuning.regression, tuning.diagnosis
 
-        self.coef_, self.intercept_ = line.coefficients, line.intercept
-        self.batch_size_ = int_if_whole(b)
-        self.scale_ = tuning.regression.scale
+        self.coef_, self.intercept_ = line.coefficients, float(line.intercept)
+        self.batch_size_ = int_if_whole(chosen.b)
+        self.penalty_, self.scale_ = chosen.penalty, chosen.scale
         self.selection_, self.reason_ = tuning.selection, tuning.reason
         self.cv_errors_ = tuning.errors
         self.isotropic_ = diagnosis.objection is None if diagnosis else None

@@ -20,10 +20,9 @@ from batchrisk.numerics.real_data.regression import Regression
 from batchrisk.numerics.real_data.streaming import (
     Names,
     Stream,
-    endless_size,
+    checked_batching,
     joined_names,
     stacked,
-    summarise_span,
 )
 
 
@@ -37,6 +36,8 @@ class Summaries(Tabulated):
         One row and one label for each batch.
     n : int
         The number of rows that they stand for.
+    weights : str
+        The rule by which the rows of a batch were combined.
 
     Examples
     --------
@@ -51,6 +52,7 @@ class Summaries(Tabulated):
     _eps: float = field(default=EPS, repr=False)
     _centre: Centre | None = field(default=None, repr=False)
     _names: Names = field(default=(), repr=False)
+    weights: str = "min-norm"
 
     def __len__(self) -> int:
         return len(self.y)
@@ -60,20 +62,23 @@ class Summaries(Tabulated):
         """The size of the rows and labels: what a link has to carry."""
         return self.X.nbytes + self.y.nbytes
 
-    def summarise(self, b: float) -> Summaries:
+    def summarise(self, b: float, *, weights: str | None = None) -> Summaries:
         """The next level of iterated BMN.
 
         Parameters
         ----------
         b : float
             How many of these summaries make one batch.
+        weights : str, optional
+            As for `summarise`; by default, the rule that made these.
 
         Returns
         -------
         Summaries
         """
-        X, y = summarise_span(data_of(self.X, self.y, self._eps), 0, endless_size(b))
-        return replace(self, X=X, y=y)
+        batching = checked_batching(b, self.weights if weights is None else weights)
+        X, y = batching.summarise(data_of(self.X, self.y, self._eps))
+        return replace(self, X=X, y=y, weights=batching.weights)
 
     def solve(self, *, penalty: float = 0.0, scale: float = 1.0) -> Floats:
         """Min-norm or ridge on the summaries.
@@ -87,7 +92,18 @@ class Summaries(Tabulated):
         -------
         ndarray
             The coefficients.
+
+        Raises
+        ------
+        ValueError
+            If either is negative, or not a number: summaries alone cannot choose a penalty.
         """
+        if isinstance(penalty, str):
+            raise ValueError(
+                "penalty must be a number here. Summaries are weighted by their own labels, so "
+                "they cannot stand in for held-out rows: choose it on a sample of the rows, "
+                "by BatchMinNormRegressor(penalty='auto') or compression"
+            )
         penalty, scale = one_number("penalty", penalty), one_number("scale", scale)
         regression = Regression(penalty=penalty, scale=scale, intercept=False)
         return regression(data_of(self.X, self.y, self._eps)).coefficients
@@ -105,7 +121,7 @@ class Summaries(Tabulated):
         float
             0 unless means were supplied.
         """
-        return self._centre.intercept(coefficients) if self._centre else 0.0
+        return float(self._centre.intercept(coefficients)) if self._centre else 0.0
 
     def _table(self) -> Table:
         rows = {
@@ -113,6 +129,7 @@ class Summaries(Tabulated):
             "rows behind them": self.n,
             "features": self.X.shape[1],
             "bytes": self.nbytes,
+            "weights": self.weights,
             "centred": "yes" if self._centre else "no",
         }
         return Table("Batch summaries", list(rows.items()))
@@ -123,6 +140,7 @@ def summarise(
     y: ArrayLike,
     *,
     b: float,
+    weights: str = "min-norm",
     x_mean: ArrayLike | None = None,
     y_mean: float | None = None,
     client: Any = None,
@@ -135,6 +153,9 @@ def summarise(
         A row of features and a label for each sample.
     b : float
         The batch size, from 1. It may be fractional; `inf` makes all the rows one batch.
+    weights : {"min-norm", "labels", "equal", "signs", "largest"}
+        How a batch's rows are combined. The default is the paper's; "labels" needs no solve,
+        and suits correlated features.
     x_mean, y_mean : array_like and float, optional
         The whole data set's means, for an intercept. The weights depend on the centring.
     client : dask.distributed.Client, optional
@@ -156,14 +177,15 @@ def summarise(
     >>> len(summaries), summaries.solve().round(12).tolist()
     (1, [1.0, 2.0, 0.0])
     """
-    size, centre = endless_size(b), supplied_centre(x_mean, y_mean)
+    batching, centre = checked_batching(b, weights), supplied_centre(x_mean, y_mean)
     if is_dask(X):
-        rows, n, eps = summarise_on_workers(X, y, size, centre, client)
-        return Summaries(*rows, n, eps, centre)
+        rows, n, eps = summarise_on_workers(X, y, batching, centre, client)
+        return Summaries(*rows, n, eps, centre, weights=batching.weights)
     if client is not None:
         raise ValueError("client is for a Dask array, and X is not one")
     data = centred(checked_data(X, y), centre)
-    return Summaries(*summarise_span(data, 0, size), len(data.y), data.eps, centre, _names_in(X))
+    rows = batching.summarise(data)
+    return Summaries(*rows, len(data.y), data.eps, centre, _names_in(X), batching.weights)
 
 
 def merge_summaries(*parts: Summaries | Iterable[Summaries]) -> Summaries:
@@ -181,7 +203,7 @@ def merge_summaries(*parts: Summaries | Iterable[Summaries]) -> Summaries:
     Raises
     ------
     ValueError
-        If the parts differ in their columns or their centring.
+        If the parts differ in their columns, their centring or their weights.
 
     Examples
     --------
@@ -205,9 +227,13 @@ def merge_summaries(*parts: Summaries | Iterable[Summaries]) -> Summaries:
                 f"parts 0 and {position} were centred differently: "
                 "give every part the same x_mean and y_mean"
             )
+        if other.weights != first.weights:
+            raise ValueError(
+                f"part {position} has {other.weights!r} weights, and part 0 has {first.weights!r}"
+            )
     rows = stacked([(one.X, one.y) for one in found])
     n, eps = sum(one.n for one in found), max(one._eps for one in found)
-    return Summaries(*rows, n, eps, first._centre, names)
+    return Summaries(*rows, n, eps, first._centre, names, first.weights)
 
 
 def _names_in(X: object) -> Names:
@@ -222,7 +248,7 @@ class SummaryStream:
 
     Parameters
     ----------
-    b, x_mean, y_mean
+    b, weights, x_mean, y_mean
         As for `summarise`.
 
     Examples
@@ -233,9 +259,15 @@ class SummaryStream:
     """
 
     def __init__(
-        self, b: float, *, x_mean: ArrayLike | None = None, y_mean: float | None = None
+        self,
+        b: float,
+        *,
+        weights: str = "min-norm",
+        x_mean: ArrayLike | None = None,
+        y_mean: float | None = None,
     ) -> None:
-        self._stream, self._centre = Stream(endless_size(b)), supplied_centre(x_mean, y_mean)
+        self._stream = Stream(checked_batching(b, weights))
+        self._centre = supplied_centre(x_mean, y_mean)
 
     def add(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Take the next rows.
@@ -275,4 +307,5 @@ class SummaryStream:
         stream = self._stream
         if not stream.seen:
             raise ValueError("the stream has no rows yet: call add first")
-        return Summaries(*stream.rows(), stream.seen, stream.eps, self._centre, stream.names)
+        rows, weights = stream.rows(), stream.batching.weights
+        return Summaries(*rows, stream.seen, stream.eps, self._centre, stream.names, weights)

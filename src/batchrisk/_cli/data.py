@@ -5,9 +5,12 @@ from typing import Any
 
 import click
 
+import batchrisk as br
 from batchrisk._cli import options
-from batchrisk._cli.output import show
+from batchrisk._cli.output import show, with_latex
 from batchrisk._extras import needs_extra
+
+_READING = ("target", "ignore", "sep", "decimal", "encoding", "skip_rows")
 
 
 def _name_or_number(text: str) -> str | float:
@@ -31,7 +34,7 @@ def _separator(text: str) -> str:
     "--ignore",
     multiple=True,
     metavar="COLUMN",
-    help="Leave out a column, by name or by position from 1. May be repeated.",
+    help="Leave out a column, by name or by position from 1. Repeat it, or list them with commas.",
 )
 @click.option(
     "-b",
@@ -40,7 +43,7 @@ def _separator(text: str) -> str:
     type=_name_or_number,
     default="auto",
     metavar="NUMBER|auto",
-    help="Batch size; auto by default.",
+    help="Batch size; auto by default. With --compression, a list such as 2,5,10.",
 )
 @click.option(
     "--shrinkage",
@@ -49,10 +52,28 @@ def _separator(text: str) -> str:
     metavar="none|wiener|tuned|NUMBER",
     help="The factor on the coefficients; none by default.",
 )
-@click.option("--penalty", default=0.0, metavar="NUMBER", help="Second-stage ridge penalty.")
+@click.option(
+    "--weights",
+    metavar="NAME",
+    help="min-norm (the paper's, by default), labels, equal, signs or largest.",
+)
+@click.option(
+    "--penalty",
+    type=_name_or_number,
+    metavar="NUMBER|auto",
+    help="Second-stage ridge penalty; 0 by default. On real data: --weights labels --penalty auto.",
+)
 @click.option("--intercept/--no-intercept", default=True, help="Centre the data; on by default.")
 @click.option("--shuffle", is_flag=True, help="Form the batches in a random order.")
 @options.seed
+@click.option(
+    "--compression",
+    is_flag=True,
+    help="Instead, list bytes and errors for b = 1, 2, 4 and so on. "
+    "The defaults are then --weights labels --penalty auto.",
+)
+@options.number("--tolerance", help="With --compression: the error's allowed rise; 0.1 is 10%.")
+@click.option("--plot", type=options.FILE, help="With --compression: a .pdf, .svg or .png file.")
 @click.option("--sep", type=_separator, metavar="CHAR|tab", help="Separator; found by default.")
 @click.option(
     "--decimal",
@@ -65,51 +86,76 @@ def _separator(text: str) -> str:
 )
 @click.option("-o", "--output", type=options.FILE, help="A CSV file for the coefficients.")
 @options.as_json
-def fit(
-    data: Path,
-    target: str,
-    ignore: tuple[str, ...],
-    output: Path | None,
-    as_json: bool,
-    **given: Any,
-) -> None:
-    """Fit BMN to a table, and cross-validate it beside min-norm, RidgeCV and the mean.
+@with_latex
+def fit(data: Path, output: Path | None, compression: bool, as_json: bool, **given: Any) -> None:
+    """Fit BMN to a table, and cross-validate it beside its rivals.
 
-    DATA is a CSV or TSV file with a header, or an NPZ file in which the target names an array.
+    DATA is a table with a header (CSV, TSV, either of them compressed, or .xlsx), or an NPZ file
+    in which the target names an array. The rivals are label weights with a cross-validated
+    penalty, min-norm, RidgeCV and the mean.
     """
+    given = {name: value for name, value in given.items() if value is not None}
+    reading = {name: given.pop(name) for name in _READING if name in given}
+    if compression:
+        if output is not None:
+            raise ValueError("--compression has no coefficients for -o; for a picture, give --plot")
+        show(_compression(data, reading, **given), as_json)
+    elif given.keys() & {"tolerance", "plot"}:
+        raise ValueError("--tolerance and --plot go with --compression")
+    else:
+        show(_report(data, reading, output, **given), as_json)
+
+
+def _report(data: Path, reading: dict[str, Any], output: Path | None, **given: Any) -> Any:
     with needs_extra("data"):
         from batchrisk._fit_report import fit_report
-    from batchrisk._tables.archive import read_archive
-    from batchrisk._tables.cells import Dialect
     from batchrisk._tables.coefficients import write_coefficients
-    from batchrisk._tables.columns import warn_of_counters
-    from batchrisk._tables.delimited import read_delimited
     from batchrisk._tables.destination import csv_destination
-    from batchrisk.numerics.real_data.tuning import checked_request
 
-    if output is not None and output.exists() and output.samefile(data):
+    if output is not None and csv_destination(output).exists() and output.samefile(data):
         raise ValueError(f"-o {output} is the data file, which would be lost; choose another name")
-    if output is not None:
-        csv_destination(output)
-    dialect = {name: given.pop(name) for name in ("sep", "decimal", "encoding", "skip_rows")}
-    dialect = {name: value for name, value in dialect.items() if value is not None}
-    request = checked_request(**given)
-    try:
-        if data.suffix.lower() != ".npz":
-            dataset = read_delimited(data, target, ignore, Dialect(**dialect))
-        elif dialect:
-            raise ValueError("--sep, --decimal, --encoding and --skip-rows are for text files")
-        else:
-            dataset = read_archive(data, target, ignore)
-    except ValueError as error:
-        raise ValueError(f"{data}: {error}") from None
-
-    warn_of_counters(dataset)
-    report = fit_report(dataset, request)
+    report = fit_report(_read(data, **reading), **{"weights": "min-norm", "penalty": 0} | given)
     if output is not None:
         write_coefficients(output, report.features, report.coef.tolist(), report.intercept)
         click.echo(f"Wrote {output}", err=True)
-    show(report, as_json)
+    return report
+
+
+def _compression(
+    data: Path,
+    reading: dict[str, Any],
+    b: Any,
+    intercept: bool,
+    plot: Path | None = None,
+    **given: Any,
+) -> Any:
+    from batchrisk._tables.columns import warn_of_counters
+    from batchrisk.numerics.figures.saving import numbers_path
+
+    if plot is not None:
+        numbers_path(plot)
+    dataset = _read(data, **reading)
+    warn_of_counters(dataset)
+    sizes = None if b == "auto" else options.number_list(str(b))
+    table = br.compression(dataset.X, dataset.y, b=sizes, fit_intercept=intercept, **given)
+    if plot is not None:
+        click.echo(f"Wrote {plot} and {table.plot().save(plot)}", err=True)
+    return table
+
+
+def _read(data: Path, target: str, ignore: tuple[str, ...], **dialect: Any) -> Any:
+    from batchrisk._tables.archive import read_archive
+    from batchrisk._tables.cells import Dialect
+    from batchrisk._tables.delimited import read_delimited
+
+    try:
+        if data.suffix.lower() != ".npz":
+            return read_delimited(data, target, ignore, Dialect(**dialect))
+        if dialect:
+            raise ValueError("--sep, --decimal, --encoding and --skip-rows are for text files")
+        return read_archive(data, target, ignore)
+    except ValueError as error:
+        raise ValueError(f"{data}: {error}") from None
 
 
 COMMANDS = (fit,)

@@ -187,7 +187,7 @@ def test_cross_validation_allows_for_the_peak_that_its_folds_do_not_reach():
 
 def test_repeated_rows_share_a_fold():
     X, _ = isotropic(20, 3, 0.5)
-    fold = assign_folds(np.vstack([X, X]), seed=0)
+    (fold,) = assign_folds(np.vstack([X, X]), seed=0)
     assert fold[:20].tolist() == fold[20:].tolist()
     assert np.bincount(fold).tolist() == [8] * 5
 
