@@ -61,6 +61,17 @@ def summarise_batches(
     return rows, labels
 
 
+def row_weights(y: Floats, edges: NDArray[np.intp], rule: LabelRule) -> Floats:
+    """Each row's weight in the summary of its batch, under a rule that looks only at labels."""
+    sizes, weights = np.diff(edges), np.ones(len(y))
+    for size in np.unique(sizes[sizes > 1]):
+        rows = edges[:-1][sizes == size, None] + np.arange(size)
+        a = rule(y[rows])
+        a[_length(a) == 0] = 1
+        weights[rows] = _unit(a)
+    return weights
+
+
 def own_solutions(X: Floats, y: Floats, edges: NDArray[np.intp], eps: float = EPS) -> Floats:
     """Each batch's own min-norm solution, one a row."""
     rows = np.empty((len(edges) - 1, X.shape[1]))

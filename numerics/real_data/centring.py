@@ -8,7 +8,7 @@ import numpy as np
 from batchrisk.numerics.estimators.least_squares import EPS
 from batchrisk.numerics.formulas.compiled import Floats, Mask
 from batchrisk.numerics.inputs.checks import as_floats
-from batchrisk.numerics.real_data.data import Data, data_of
+from batchrisk.numerics.real_data.data import Data
 
 # Rows are handled in blocks of about this many entries, which stay in the processor's cache.
 BLOCK_ENTRIES = 1 << 17
@@ -35,7 +35,7 @@ class Centre:
         centred -= self.offset
         if self.flat is not None:
             centred[:, self.flat] = 0
-        return data_of(centred, y - self.label, eps)
+        return Data(centred, y - self.label, eps)
 
     def intercept(self, coefficients: Floats) -> Floats:
         return np.asarray(self.label - coefficients @ (self.origin + self.offset))
@@ -46,7 +46,11 @@ def centre_of(data: Data) -> Centre:
     step = max(1, BLOCK_ENTRIES // p)
     total = sum((data.X[start : start + step] - origin).sum(axis=0) for start in range(0, n, step))
     flat = np.ptp(data.X, axis=0) <= _FLAT * data.eps * np.abs(origin) if data.eps > EPS else None
-    return Centre(origin, total / n, float(data.y[0] + np.mean(data.y - data.y[0])), flat)
+    return Centre(origin, total / n, mean_label(data.y), flat)
+
+
+def mean_label(y: Floats) -> float:
+    return float(y[0] + np.mean(y - y[0]))
 
 
 def supplied_centre(x_mean: object, y_mean: object) -> Centre | None:
@@ -85,4 +89,4 @@ def contrasts(data: Data) -> Data:
     whole = centred(data, centre_of(data))
     X, y, share = whole.X, whole.y, 1 / (1 + math.sqrt(len(data.y)))
     X[1:] -= share * X[0]
-    return data_of(X[1:], y[1:] - share * y[0], data.eps)
+    return Data(X[1:], y[1:] - share * y[0], data.eps)

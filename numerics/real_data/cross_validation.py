@@ -1,7 +1,6 @@
 """Predictions for rows that a fit has not seen."""
 
 from collections.abc import Callable
-from hashlib import sha256
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,9 +18,9 @@ def assign_folds(X: Floats, seed: int, splits: int = 1) -> list[NDArray[np.intp]
 
     Repeated rows share a fold, since an interpolator would be rewarded for remembering one.
     """
-    groups: dict[bytes, int] = {}
+    groups: dict[int, int] = {}
     # Adding zero makes the two floating-point zeros one.
-    digests = (sha256((row + 0.0).tobytes()).digest() for row in X)
+    digests = (hash((row + 0.0).tobytes()) for row in X)
     group = [groups.setdefault(digest, len(groups)) for digest in digests]
     rng = np.random.default_rng(seed)
     return [(rng.permutation(len(groups)) % FOLDS)[group] for _ in range(splits)]

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,21 +20,27 @@ _SAFE_EXPONENT = 64
 
 @dataclass(frozen=True)
 class Data:
-    """`eps` is the precision in which X was recorded, and `largest` its largest magnitude."""
+    """`eps` is the precision in which X was recorded."""
 
     X: Floats
     y: Floats
     eps: float
-    largest: float
+
+    @cached_property
+    def largest(self) -> float:
+        """The largest magnitude in X. It takes two passes over X, which some fits never need."""
+        return _largest_magnitude("X", self.X)
 
     def take(self, rows: slice | NDArray[np.intp]) -> "Data":
-        return data_of(self.X[rows], self.y[rows], self.eps)
+        return Data(self.X[rows], self.y[rows], self.eps)
 
 
 def checked_data(X: ArrayLike, y: ArrayLike) -> Data:
     features, labels = as_floats("X", X, truth_values=True), as_floats("y", y, truth_values=True)
     require_shapes(features.shape, labels.shape)
-    return data_of(features, labels, recorded_precision(X))
+    _largest_magnitude("y", labels)
+    _largest_magnitude("X", features)
+    return Data(features, labels, recorded_precision(X))
 
 
 def require_shapes(X: tuple[int, ...], y: tuple[int, ...]) -> None:
@@ -41,11 +48,6 @@ def require_shapes(X: tuple[int, ...], y: tuple[int, ...]) -> None:
         raise ValueError(f"X must be a matrix with a row for each sample, not of shape {X}")
     if y != X[:1]:
         raise ValueError(f"y must have one label for each of the {X[0]} rows of X, not shape {y}")
-
-
-def data_of(X: Floats, y: Floats, eps: float) -> Data:
-    _largest_magnitude("y", y)
-    return Data(X, y, eps, _largest_magnitude("X", X))
 
 
 def recorded_precision(X: ArrayLike) -> float:

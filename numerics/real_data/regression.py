@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+import scipy.sparse
 from numpy.typing import NDArray
+from scipy.linalg import blas
 
 from batchrisk.numerics.estimators.batches import batch_edges
 from batchrisk.numerics.estimators.least_squares import ridge_path
 from batchrisk.numerics.estimators.stages import Ridge, Scale, pipeline
-from batchrisk.numerics.estimators.summaries import Weights
+from batchrisk.numerics.estimators.summaries import LabelRule, Weights, row_weights
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.real_data.centring import (
     BLOCK_ENTRIES,
@@ -17,8 +19,13 @@ from batchrisk.numerics.real_data.centring import (
     centre_of,
     centred,
     contrasts,
+    mean_label,
 )
-from batchrisk.numerics.real_data.data import Data, data_of, fit_data, summarise_data
+from batchrisk.numerics.real_data.data import Data, fit_data, summarise_data
+
+_ROWS_INSPECTED = 32
+# In units of a column's range. Up to here, centring afterwards costs no more than a digit.
+_LARGEST_OFFSET = 4
 
 
 @dataclass(frozen=True)
@@ -71,8 +78,10 @@ class Regression:
         return self.reduced(data).line(self.penalty, self.scale)
 
     def reduced(self, data: Data) -> Reduced:
-        n, centre = len(data.y), centre_of(data) if self.intercept else None
-        edges = batch_edges(n, self.b)
+        n, edges = len(data.y), batch_edges(len(data.y), self.b)
+        if len(edges) <= n and self.weights and _near_origin(data.X):
+            return self._in_one_pass(data, edges, self.weights)
+        centre = centre_of(data) if self.intercept else None
         if len(edges) <= n:
             return Reduced(self._summaries(data, edges, centre), centre)
         if centre and n > 1:
@@ -80,18 +89,43 @@ class Regression:
             return Reduced(contrasts(data), centre, n / (n - 1))
         return Reduced(centred(data, centre), centre)
 
+    def _order(self, n: int) -> NDArray[np.intp] | None:
+        return None if self.shuffle is None else np.random.default_rng(self.shuffle).permutation(n)
+
+    def _in_one_pass(self, data: Data, edges: NDArray[np.intp], rule: LabelRule) -> Reduced:
+        """Weights that ignore X make the summaries and the means one sparse product with it."""
+        n, m, order = len(data.y), len(edges) - 1, self._order(len(data.y))
+        order = np.arange(n) if order is None else order
+        level = mean_label(data.y) if self.intercept else 0.0
+        y, batch = data.y[order] - level, np.repeat(np.arange(m), np.diff(edges))
+        weights = row_weights(y, edges, rule)
+        entries = np.append(weights, np.full(n, 1 / n))
+        places = np.append(batch, np.full(n, m)), np.tile(order, 2)
+        product = scipy.sparse.csc_array((entries, places)) @ data.X
+        rows, means, centre = product[:m], product[m].copy(), None
+        if self.intercept:
+            centre = Centre(means, 0.0, level)
+            rows = blas.dger(-1.0, means, np.bincount(batch, weights), a=rows.T, overwrite_a=1).T
+        return Reduced(Data(rows, np.add.reduceat(weights * y, edges[:-1]), data.eps), centre)
+
     def _summaries(self, data: Data, edges: NDArray[np.intp], centre: Centre | None) -> Data:
         """Shuffles and centres a block at a time, so that X is never copied whole."""
         (n, p), m = data.X.shape, len(edges) - 1
-        order = None if self.shuffle is None else np.random.default_rng(self.shuffle).permutation(n)
+        order = self._order(n)
         rows, labels = np.empty((m, p)), np.empty(m)
         step = max(1, BLOCK_ENTRIES * m // (n * p))
         for low, high in pairwise([*range(0, m, step), m]):
             span = slice(edges[low], edges[high])
             taken = span if order is None else order[span]
-            block = (centre.removed_from if centre else data_of)(
+            block = (centre.removed_from if centre else Data)(
                 data.X[taken], data.y[taken], data.eps
             )
             own_edges = edges[low : high + 1] - edges[low]
             rows[low:high], labels[low:high] = summarise_data(block, own_edges, self.weights)
-        return data_of(rows, labels, data.eps)
+        return Data(rows, labels, data.eps)
+
+
+def _near_origin(X: Floats) -> bool:
+    """Whether the means are small enough to be taken out after the rows are summed."""
+    rows = X[:: 1 + len(X) // _ROWS_INSPECTED]
+    return bool((np.abs(rows[0]) / _LARGEST_OFFSET <= np.ptp(rows, axis=0)).all())

@@ -77,14 +77,18 @@ def verdict(losses: dict[str, Floats]) -> tuple[str, str]:
     if not better:
         text = "No rival has a lower error."
         if tied := [LABELS[name] for name in gain if gain[name] >= -tie]:
-            text += f" This fit ties with {' and '.join(tied)}."
+            text += f" This fit ties with {_listed(tied)}."
         if unclear := [LABELS[name] for name in gain if tie < -gain[name] < noise[name]]:
-            text += f" Its lead over {' and '.join(unclear)} is within noise."
+            text += f" Its lead over {_listed(unclear)} is within noise."
         return OURS, text
     winner, *others = better
     label, margin = LABELS[winner], "within" if gain[winner] < noise[winner] else "beyond"
     text = f"{label[0].upper()}{label[1:]} wins here, by a margin {margin} noise"
     text += " (two standard errors)."
     if others:
-        text += f" This fit also loses to {' and to '.join(LABELS[name] for name in others)}."
+        text += f" This fit also loses to {_listed([LABELS[name] for name in others])}."
     return winner, text
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -57,24 +57,26 @@ def candidate(request: Request, regression: Regression, data: Data, splits: Spli
     def path(training: Data) -> Line:
         return regression.reduced(training).path(penalties, regression.scale)
 
-    level = Regression(penalty=math.inf, intercept=request.intercept)
     predictions, scales = _repeated(path, data, splits), np.full(len(penalties), regression.scale)
     if tuned:
-        base = _repeated(level, data, splits)
+        base = _repeated(Regression(penalty=math.inf, intercept=request.intercept), data, splits)
         scales = np.array([_best_scale(one - base, data.y - base) for one in predictions])
         predictions = base + scales[:, None, None] * (predictions - base)
     losses = relative_losses(predictions, data.y).mean(axis=1)
 
     # The batches of all the rows are not those of the folds, so the refit is checked too.
+    # Where it is free to shrink, it has to do at least as well as shrinking to nothing.
+    base, ceiling = np.full(len(data.y), reduced.centre.label if reduced.centre else 0), math.inf
+    if tuned or request.penalty is None:
+        ceiling = float(relative_losses(base, data.y).mean())
     for at in range(_cautious_choice(losses), len(penalties)):
         chosen = replace(regression, penalty=float(penalties[at]), scale=float(scales[at]))
         line, error = reduced.line(chosen.penalty, chosen.scale), float(losses[at].mean())
         own_error = float(relative_losses(line(data.X), data.y).mean())
-        if own_error <= max(_BREAKDOWN * error, EXACT):
+        if own_error <= max(min(_BREAKDOWN * error, ceiling), EXACT):
             factor = _amplification(chosen, splits[0], data.X.shape[1])
             return Candidate(chosen, line, losses[at], error * factor)
     if tuned:
-        base = level(data)(data.X)
         shrunk = chosen.scale * _best_scale(line(data.X) - base, data.y - base)
         chosen, line = replace(chosen, scale=shrunk), reduced.line(chosen.penalty, shrunk)
     return Candidate(chosen, line, losses[-1], own_error, broke_down=True)

@@ -10,7 +10,7 @@ from batchrisk.numerics.estimators.batches import batch_starts, exact_size
 from batchrisk.numerics.estimators.summaries import WEIGHT_RULES
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.inputs.checks import one_number
-from batchrisk.numerics.real_data.data import Data, data_of, summarise_data
+from batchrisk.numerics.real_data.data import Data, summarise_data
 from batchrisk.numerics.real_data.request import weights_name
 
 Rows = tuple[Floats, Floats]
@@ -95,5 +95,5 @@ class Stream:
     def _open_summary(self) -> list[Rows]:
         if not self._open:
             return []
-        held = data_of(*stacked(self._open), self.eps)
+        held = Data(*stacked(self._open), self.eps)
         return [self.batching.summarise(held, self._open_from)]

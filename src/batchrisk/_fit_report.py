@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from batchrisk._display import Table, Tabulated, cell
+from batchrisk._display import StandardError, Table, Tabulated, cell
 from batchrisk._tables.columns import Dataset, warn_of_counters
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.inputs.shapes import int_if_whole
@@ -49,23 +49,26 @@ class FitReport(Tabulated):
         facts = [
             ("n", self.n, "rows"),
             ("p", self.p, "features"),
-            ("gamma", cell(self.gamma, 4), "p/n"),
+            ("gamma", self.gamma, "p/n"),
             ("effective rank", f"{self.effective_rank:.1f}", "total variance over the largest"),
             ("isotropic theory", "applies" if self.isotropic else "does not apply", ""),
             ("SNR", cell(self.snr, 3), f"{CONFIDENCE:.0%} interval {low} to {high}"),
             ("b", self.b, self.selection if self.selection == "given" else f"by {self.selection}"),
             ("weights", self.weights, ""),
-            ("scale", "" if self.scale == 1 else cell(self.scale, 4), ""),
+            ("scale", "" if self.scale == 1 else self.scale, ""),
             ("penalty", self.penalty or "", ""),
         ]
         errors = [
-            (LABELS[name], cell(error, 4), f"standard error {cell(self.cv_stderr[name], 2)}")
+            (LABELS[name], error, StandardError(self.cv_stderr[name]))
             for name, error in self.cv_error.items()
         ]
         heading = (f"{self.folds}-fold CV", "error", "mean square, over the target's variance")
         rows = [*(row for row in facts if row[1] != ""), ("", "", ""), heading, *errors]
         return Table(
-            f"Batch min-norm fit of {self.target!r}", rows, notes=[self.reason, self.verdict]
+            f"Batch min-norm fit of {self.target!r}",
+            rows,
+            notes=[self.reason, self.verdict],
+            digits=4,
         )
 
 

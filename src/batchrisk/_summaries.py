@@ -14,7 +14,7 @@ from batchrisk.numerics.estimators.least_squares import EPS
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.inputs.checks import one_number
 from batchrisk.numerics.real_data.centring import Centre, centred, same_centre, supplied_centre
-from batchrisk.numerics.real_data.data import checked_data, data_of
+from batchrisk.numerics.real_data.data import Data, checked_data
 from batchrisk.numerics.real_data.distributed import is_dask, summarise_on_workers
 from batchrisk.numerics.real_data.regression import Regression
 from batchrisk.numerics.real_data.streaming import (
@@ -77,7 +77,7 @@ class Summaries(Tabulated):
         Summaries
         """
         batching = checked_batching(b, self.weights if weights is None else weights)
-        X, y = batching.summarise(data_of(self.X, self.y, self._eps))
+        X, y = batching.summarise(Data(self.X, self.y, self._eps))
         return replace(self, X=X, y=y, weights=batching.weights)
 
     def solve(self, *, penalty: float = 0.0, scale: float = 1.0) -> Floats:
@@ -106,7 +106,7 @@ class Summaries(Tabulated):
             )
         penalty, scale = one_number("penalty", penalty), one_number("scale", scale)
         regression = Regression(penalty=penalty, scale=scale, intercept=False)
-        return regression(data_of(self.X, self.y, self._eps)).coefficients
+        return regression(Data(self.X, self.y, self._eps)).coefficients
 
     def intercept(self, coefficients: Floats) -> float:
         """The intercept that goes with the coefficients.

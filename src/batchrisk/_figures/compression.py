@@ -24,7 +24,7 @@ def compression_plot(rows: Sequence[Mapping[str, float]], b: float, tolerance: f
         series.append(Series(f"_{label}, measured", sent, errors, colour, "points", stderr))
     allowed = np.full(len(sent), (1 + tolerance) * error[0])
     series.append(Series(f"{100 * tolerance:g}% above b = 1", sent, allowed, "zero", "dotted"))
-    series.append(Series(f"b = {b:g}", sent[chosen], error[chosen], "bmn", "star"))
+    series.append(Series(f"largest b below it: {b:g}", sent[chosen], error[chosen], "bmn", "star"))
     labels = "The cost of compression", "bytes sent", "error over the target's variance"
     panels = (Panel(*labels, tuple(series), log_x=True, log_y=bool(error.min() > 0)),)
     (axes,) = draw_figure(panels)

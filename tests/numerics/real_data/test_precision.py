@@ -68,7 +68,5 @@ def test_the_path_is_the_solution_at_each_penalty(shape, repeated):
 
 def test_a_column_that_even_double_precision_loses_is_named():
     X, y = houses()
-    with pytest.warns(
-        UserWarning, match="the first at index 2, are so small beside that at index 0"
-    ):
+    with pytest.warns(UserWarning, match="the first at index 2, are so small beside"):
         br.BatchMinNormRegressor(1).fit(X * [1e6, 1, 1], y)

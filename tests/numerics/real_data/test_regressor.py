@@ -44,6 +44,7 @@ def spectra(n=60, p=200):
     [
         Regressor(),
         Regressor(4),
+        Regressor(2, weights="labels", penalty="auto"),
         Regressor(2.5, shrinkage="wiener", shuffle=True),
         Regressor(shrinkage="tuned", penalty=0.1, fit_intercept=False),
     ],
@@ -215,6 +216,8 @@ def test_constant_data_gives_the_mean(shrinkage):
         ({"shrinkage": "weiner"}, "did you mean 'wiener'"),
         ({"shrinkage": -1}, "shrinkage = -1"),
         ({"penalty": np.nan}, "penalty = nan"),
+        ({"penalty": "best"}, "penalty must be 'auto' or a number"),
+        ({"weights": "label"}, "did you mean 'labels'"),
         ({"shuffle": "no"}, "True or False"),
     ],
 )
