@@ -155,6 +155,7 @@ def test_the_suffix_names_the_format(fit, tmp_path, suffix):
     assert (damaged.status, damaged.err.count("\n")) == (2, 1)
 
 
+@pytest.mark.slow
 def test_a_name_that_the_terminal_cannot_show_does_not_cost_the_report(tmp_path):
     (tmp_path / "data.csv").write_text(CLEAN.replace("Oil", "δ13C"), encoding="utf-8")
     command = [sys.executable, "-m", "batchrisk", "fit", tmp_path / "data.csv", "--target", "δ13C"]

@@ -39,6 +39,7 @@ def test_each_worker_has_one_blas_thread(jobs, monkeypatch):
         assert threadpool_info() == before
 
 
+@pytest.mark.slow
 def test_a_callers_joblib_back_end_does_not_get_in_the_way():
     with joblib.parallel_config(backend="multiprocessing"):
         assert list(Backend(2).run([int, float])) == [0, 0.0]

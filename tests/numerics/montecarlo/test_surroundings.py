@@ -41,6 +41,7 @@ print(inside.result(), limits())
 """
 
 
+@pytest.mark.slow
 def test_overlapping_threads_each_have_the_limit_and_leave_none_behind():
     environment = os.environ | {"OMP_NUM_THREADS": "2"}
     out = subprocess.check_output([sys.executable, "-c", OVERLAPPING], text=True, env=environment)

@@ -59,6 +59,7 @@ def test_each_rule_is_its_definition_by_every_route(weights, offset):
         assert_allclose(summaries.solve(penalty=0.01), expected, atol=1e-8)
 
 
+@pytest.mark.slow
 def test_workers_use_the_weights(client):
     X, y = correlated(47)
     there = br.summarise(da.from_array(X, (9, 60)), y, b=4, weights="labels", client=client)
@@ -119,17 +120,16 @@ def test_the_penalty_follows_the_unit_of_the_features():
 
 
 @pytest.mark.filterwarnings("ignore:the features are far from isotropic")
-@pytest.mark.parametrize("b", ["auto", 24])
-def test_a_choice_that_does_not_survive_the_refit_is_never_returned(b):
-    reasons = []
-    for seed in range(20):
-        rng = np.random.default_rng(seed)
-        Z = rng.standard_normal((172, 40))
-        X, y = Z * 0.5 ** np.arange(40), Z[:, 0] + 0.3 * rng.standard_normal(172)
-        model = Regressor(b, shrinkage="tuned").fit(X, y)
-        assert model.score(X, y) > -0.05
-        reasons.append(model.reason_)
-    assert any("breaks down" in reason or "It failed" in reason for reason in reasons)
+@pytest.mark.parametrize(("b", "said"), [("auto", "breaks down"), (16, "It failed")])
+def test_a_choice_that_does_not_survive_the_refit_is_never_returned(b, said):
+    # On this draw b = 16 has the best folds, and with their scale a training R^2 of -46.
+    rng = np.random.default_rng(11)
+    Z = rng.standard_normal((40, 30))
+    X, y = Z * 0.5 ** np.arange(30), Z[:, 0] + 0.5 * rng.standard_normal(40)
+    model = Regressor(b, shrinkage="tuned").fit(X, y)
+    assert min(model.cv_errors_, key=model.cv_errors_.get) == 16
+    assert model.score(X, y) >= 0
+    assert said in model.reason_
 
 
 def test_a_model_pickled_without_weights_still_works():
