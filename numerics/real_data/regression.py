@@ -79,7 +79,8 @@ class Regression:
 
     def reduced(self, data: Data) -> Reduced:
         n, edges = len(data.y), batch_edges(len(data.y), self.b)
-        if len(edges) <= n and self.weights and _near_origin(data.X):
+        # The sparse product would copy an X that is stored by columns.
+        if len(edges) <= n and self.weights and data.X.flags.c_contiguous and _near_origin(data.X):
             return self._in_one_pass(data, edges, self.weights)
         centre = centre_of(data) if self.intercept else None
         if len(edges) <= n:
