@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 import batchrisk as br
 from batchrisk._cli import options
@@ -54,12 +55,14 @@ def _separator(text: str) -> str:
 )
 @click.option(
     "--weights",
+    default="min-norm",
     metavar="NAME",
     help="min-norm (the paper's, by default), labels, equal, signs or largest.",
 )
 @click.option(
     "--penalty",
     type=_name_or_number,
+    default=0.0,
     metavar="NUMBER|auto",
     help="Second-stage ridge penalty; 0 by default. On real data: --weights labels --penalty auto.",
 )
@@ -114,7 +117,7 @@ def _report(data: Path, reading: dict[str, Any], output: Path | None, **given: A
 
     if output is not None and csv_destination(output).exists() and output.samefile(data):
         raise ValueError(f"-o {output} is the data file, which would be lost; choose another name")
-    report = fit_report(_read(data, **reading), **{"weights": "min-norm", "penalty": 0} | given)
+    report = fit_report(_read(data, **reading), **given)
     if output is not None:
         write_coefficients(output, report.features, report.coef.tolist(), report.intercept)
         click.echo(f"Wrote {output}", err=True)
@@ -132,6 +135,9 @@ def _compression(
     from batchrisk._tables.columns import warn_of_counters
     from batchrisk.numerics.figures.saving import numbers_path
 
+    for name in ("weights", "penalty"):
+        if click.get_current_context().get_parameter_source(name) is ParameterSource.DEFAULT:
+            del given[name]
     if plot is not None:
         numbers_path(plot)
     dataset = _read(data, **reading)
