@@ -5,8 +5,8 @@ from typing import Literal
 
 from numpy.typing import ArrayLike
 
-Style = Literal["solid", "dashed", "dotted", "dashdot", "points", "star", "map"]
-Colour = str | tuple[str, float]
+Style = Literal["line", "solid", "dashed", "dotted", "dashdot", "points", "star", "map"]
+Colour = str | int | tuple[str, float]
 
 
 @dataclass(frozen=True)
@@ -14,22 +14,26 @@ class Series:
     """A curve, simulated points with standard errors, or a map with a `z` for each (x, y).
 
     `colour` is an estimator's name, which keeps its colour everywhere, or that name with a shade
-    from 0 to 1 for the values of a parameter. A label that starts with `_` stays out of the
-    legend.
+    from 0 to 1 for the values of a parameter, or a position in the palette. Each colour in a panel
+    has its own marker, and its own dashes in the style "line". A label that starts with `_` stays
+    out of the legend, and a series without values is only in the legend.
     """
 
     label: str
     x: ArrayLike
     y: ArrayLike
     colour: Colour
-    style: Style = "solid"
+    style: Style = "line"
     stderr: ArrayLike | None = None
     z: ArrayLike | None = None
 
 
 @dataclass(frozen=True)
 class Panel:
-    """`top` cuts off blow-ups, which would otherwise flatten everything else."""
+    """`top` cuts off the blow-ups of curves, which would flatten everything else, but no point.
+
+    With `infinite_row`, infinite values are drawn along the top of a logarithmic axis.
+    """
 
     title: str
     x_label: str
@@ -38,3 +42,8 @@ class Panel:
     log_x: bool = False
     log_y: bool = False
     top: float | None = None
+    infinite_row: bool = False
+
+
+def plain_text(label: str) -> str:
+    return " ".join(label.lstrip("_").replace("$", "").replace("\\", "").split())

@@ -4,10 +4,11 @@ import csv
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
 
-from batchrisk.numerics.figures.panels import Panel
+from batchrisk.numerics.figures.panels import Panel, plain_text
 
 FORMAT_VERSION = 1
 COLUMNS = ("panel", "series", "x", "y", "stderr", "z", "format")
@@ -28,7 +29,9 @@ def numbers_path(picture: Path) -> Path:
 
 def save(figure: Figure, panels: Sequence[Panel], picture: Path) -> Path:
     numbers = numbers_path(picture)
-    figure.savefig(picture)
+    # TrueType, since publishers reject Matplotlib's default of Type 3 fonts.
+    with mpl.rc_context({"pdf.fonttype": 42}):
+        figure.savefig(picture)
     with numbers.open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, COLUMNS)
         writer.writeheader()
@@ -41,11 +44,7 @@ def plotted_rows(panels: Sequence[Panel]) -> Iterator[dict[str, object]]:
         for series in panel.series:
             given = {"x": series.x, "y": series.y, "stderr": series.stderr, "z": series.z}
             columns = {name: np.ravel(v).tolist() for name, v in given.items() if v is not None}
-            names = {"panel": _plain(panel.title), "series": _plain(series.label)}
+            names = {"panel": plain_text(panel.title), "series": plain_text(series.label)}
             for values in zip(*columns.values(), strict=True):
                 if not np.isnan(values).any():
                     yield names | dict(zip(columns, values, strict=True))
-
-
-def _plain(label: str) -> str:
-    return " ".join(label.lstrip("_").replace("$", "").replace("\\", "").split())

@@ -135,11 +135,13 @@ def figure(
     settings = settle(name, recipe, given, (snr, snr_db, xi), seed, jobs, progress)
     panels = tuple(recipe.panels(settings))
     if axes is None:
-        axes = drawing.new_axes(panels)
-    targets = np.ravel(np.array(axes, dtype=object)).tolist()
-    if len(targets) != len(panels) or not all(isinstance(target, Axes) for target in targets):
-        raise ValueError(f"figure {name} has {len(panels)} panel(s) here, and needs as many axes")
-    for panel, target in zip(panels, targets, strict=True):
-        drawing.draw(panel, target)
+        targets = drawing.draw_figure(panels)
+    else:
+        targets = np.ravel(np.array(axes, dtype=object)).tolist()
+        if len(targets) != len(panels) or not all(isinstance(each, Axes) for each in targets):
+            raise ValueError(
+                f"figure {name} has {len(panels)} panel(s) here, and needs as many axes"
+            )
+        drawing.draw_on(panels, targets)
     root = targets[0].figure.figure
     return Plot(name, recipe.caption, root, tuple(targets), panels)

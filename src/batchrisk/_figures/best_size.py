@@ -9,6 +9,7 @@ import numpy as np
 from batchrisk._figures.recipe import (
     AXES,
     GAMMA,
+    LIMITS,
     RISK,
     TITLES,
     Contender,
@@ -16,11 +17,14 @@ from batchrisk._figures.recipe import (
     Settings,
     Sizes,
     cuts,
+    limit_and_points,
     ramp,
     stated,
+    zero_estimate,
 )
 from batchrisk._optimal import optimal_batch_size
 from batchrisk.numerics.figures.panels import Panel, Series
+from batchrisk.numerics.formulas.points import value_of
 
 _BOUND = "upper bound (reconstructed)"
 _CHOSEN = "bound's best $b$"
@@ -34,42 +38,50 @@ def simulable_best(name: str, settings: Settings) -> Sizes:
 
 
 def best_b(name: str, settings: Settings) -> Iterator[Panel]:
+    threshold = value_of(f"{name}_bound_threshold")
     for fixed, values, varied, x in (
+        ("gamma", settings.gamma, "xi", np.linspace(threshold - 0.05, 0.999, 600)),
         ("xi", settings.xi, "gamma", np.linspace(1, 5, 600)),
-        ("gamma", settings.gamma, "xi", np.linspace(0.5, 0.999, 600)),
     ):
         series = []
         for shade, value in ramp(values):
             at: dict[str, Any] = {fixed: value, varied: x}
             best = optimal_batch_size(estimator=name, bound="upper", **at).b
             series.append(Series(stated(**{fixed: value}), x, best, (name, shade)))
-        title = f"{TITLES[name]}, by its {_BOUND}\ncurves end where the best $b$ is infinite"
-        yield Panel(title, AXES[varied], "best $b$", tuple(series), log_y=True, top=100)
+        if varied == "xi":
+            label = f"asymptote, {stated(xi=threshold)}"
+            series.append(Series(label, [threshold] * 2, [1, np.inf], "zero", "dotted"))
+        title = f"{TITLES[name]}, by its {_BOUND}"
+        yield Panel(title, AXES[varied], "best $b$", tuple(series), log_y=True, infinite_row=True)
 
 
 def best_bound(name: str, settings: Settings) -> Iterator[Panel]:
     gamma = np.linspace(1, 6, 400)
     for title, high in (("high SNR", True), ("low SNR", False)):
-        series = []
+        series, minima = [], []
         for shade, xi in ramp([xi for xi in settings.xi if (xi > _HIGH_SNR) == high]):
             best = optimal_batch_size(gamma=gamma, xi=xi, estimator=name, bound="upper")
-            series.append(Series(stated(xi=xi), gamma, best.risk, (name, shade)))
+            values = np.asarray(best.risk)
+            series.append(Series(stated(xi=xi), gamma, values, (name, shade)))
+            if not high and 0 < (least := np.argmin(values)) < len(gamma) - 1:
+                minima.append((gamma[least], values[least]))
+        if minima:
+            series.append(Series("local minimum", *np.transpose(minima), "min-norm", "star"))
         if series:
-            series.append(Series("zero estimate", [1.0, 6.0], [1, 1], "zero", "dotted"))
-            yield Panel(f"{TITLES[name]} at its best $b$, {title}", GAMMA, _BOUND, tuple(series))
+            title = f"{TITLES[name]} at its best $b$, {title}"
+            yield Panel(title, GAMMA, _BOUND, (*series, zero_estimate(gamma)))
 
 
 def beside_min_norm(settings: Settings) -> Iterator[Panel]:
-    gamma, tried = np.linspace(1.002, 4, 400), np.array([1.05, 1.15, 1.3, 1.6, 2, 2.5, 3, 3.5, 4])
+    gamma, tried = np.linspace(1.002, 4, 400), np.array([1.15, 1.3, 1.6, 2, 2.5, 3, 3.5, 4])
     for xi in settings.xi:
         cut = Cut("gamma", {"xi": xi}, gamma, tried)
         min_norm = Contender("min-norm", cut)
         bmn = Contender("bmn", cut, simulable_best("bmn", settings))
-        bound = bmn.limit("BMN's bound (reconstructed)", "dashed", "upper")
+        bound = bmn.limit(f"BMN's {_BOUND}", bound="upper")
         series = (
-            min_norm.limit("min-norm (classical)"),
+            *limit_and_points(min_norm, "min-norm", settings),
             bound,
-            min_norm.simulated("min-norm", settings),
             bmn.simulated(f"BMN, {_CHOSEN}", settings),
         )
         yield Panel(stated(settings, xi=xi), GAMMA, RISK, series, top=2.2 * float(np.max(bound.y)))
@@ -79,7 +91,7 @@ def beside_baselines(settings: Settings) -> Iterator[Panel]:
     for cut, b in product(cuts(settings), settings.b):
         contenders = {
             "min-norm": Contender("min-norm", cut),
-            f"BMN, $b = {b:g}$": Contender("bmn", cut, b),
+            f"BMN, $b = {b:g}$": Contender("bmn", cut, b, shade=1.0),
             f"BMN, {_CHOSEN}": Contender("bmn", cut, simulable_best("bmn", settings)),
             f"SBMN, {_CHOSEN}": Contender("sbmn", cut, simulable_best("sbmn", settings)),
             "best subsample": Contender("subsampled", cut),
@@ -87,7 +99,6 @@ def beside_baselines(settings: Settings) -> Iterator[Panel]:
         }
         series: list[Series] = []
         for label, each in contenders.items():
-            series.append(each.limit(label, "dashdot" if each.b == b else "solid"))
-            series.append(each.simulated(f"_{label}, simulated", settings))
-        title = f"{stated(settings, **cut.fixed)}\nlines: exact limits; points: simulation"
+            series += limit_and_points(each, label, settings)
+        title = f"{stated(settings, **cut.fixed)}\n{LIMITS}"
         yield Panel(title, AXES[cut.axis], RISK, tuple(series), top=1.5)

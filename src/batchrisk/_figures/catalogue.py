@@ -6,8 +6,7 @@ from batchrisk._figures import against_averaging, best_size, moreau, ours, risk_
 from batchrisk._figures.recipe import Recipe
 
 _SMALL = {"n": 200, "trials": 60}
-_BEST_B = {"gamma": (1.1, 1.5, 2, 4), "xi": (0.7, 0.75, 0.8, 0.9)}
-_ALL_NOISE = {"xi": (0.3, 0.4, 0.5, 0.7, 0.85, 0.95)}
+_BEST_B = {"gamma": (1.1, 1.5, 3, 30), "xi": (0.7, 0.75, 0.8, 0.9)}
 
 # The paper's parameter values did not survive in our copy, so these are our own choices.
 RECIPES = {
@@ -20,7 +19,9 @@ RECIPES = {
         {"xi": 0.8, **_SMALL},
     ),
     "3": Recipe(
-        "BMN's upper bound at the best b", partial(best_size.best_bound, "bmn"), _ALL_NOISE
+        "BMN's upper bound at the best b",
+        partial(best_size.best_bound, "bmn"),
+        {"xi": (0.5, 0.55, 0.6, 0.7, 0.85, 0.95)},
     ),
     "4": Recipe(
         "The b that minimises SBMN's upper bound",
@@ -28,7 +29,9 @@ RECIPES = {
         _BEST_B | {"xi": (0.55, 0.6, 0.7, 0.9)},
     ),
     "5": Recipe(
-        "SBMN's upper bound at the best b", partial(best_size.best_bound, "sbmn"), _ALL_NOISE
+        "SBMN's upper bound at the best b",
+        partial(best_size.best_bound, "sbmn"),
+        {"xi": (0.2, 0.4, 0.6, 0.7, 0.85, 0.95)},
     ),
     "6": Recipe(
         "Simulation between the paper's bounds",
@@ -51,24 +54,30 @@ RECIPES = {
         {"gamma": 1.5, "xi": 0.8, "b": 2, **_SMALL},
     ),
     "10": Recipe(
-        "Server averaging at two fixed batch sizes",
+        "Server averaging at two fixed batch sizes, across the blow-ups at gamma = 1/2",
         against_averaging.fixed_b,
         {"gamma": 1.5, "xi": 0.8, "b": (2, 100), **_SMALL},
     ),
     "11": Recipe(
-        "Server averaging against b",
+        "Server averaging against b: each gamma at the first xi, then each xi at the first gamma",
         against_averaging.against_b,
-        {"gamma": (1.2, 2), "xi": 0.8, **_SMALL},
+        {"gamma": (1.2, 2), "xi": (0.7, 0.95), **_SMALL},
     ),
     "12": Recipe(
-        "Server averaging at its best b, beside BMN and SBMN at their bounds' (up to n/10)",
+        "Server averaging over its best number of workers (two or more), beside BMN and SBMN "
+        "at the b (up to n/10) that minimises each one's bound",
         against_averaging.best_b,
-        {"gamma": 1.5, "xi": 0.8, **_SMALL},
+        {"gamma": 1.5, "xi": 0.9, **_SMALL},
     ),
     "13": Recipe(
         "Iterated BMN, with one level for each b, beside one level of their product",
         risk_curves.iterated,
         {"b": (2, 3), "xi": 0.7, "n": 240, "trials": 60},
+    ),
+    "double-descent": Recipe(
+        "Min-norm's peak at gamma = 1, and BMN at its best b (up to n/10) without it",
+        ours.double_descent,
+        {"xi": 0.8, "n": 300, "trials": 100},
     ),
     "exact-risk": Recipe(
         "The exact risk between the paper's bounds",

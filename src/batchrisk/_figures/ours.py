@@ -10,19 +10,38 @@ from batchrisk._bias_path import bias_path
 from batchrisk._figures.recipe import (
     BATCH,
     GAMMA,
+    LIMITS,
     RISK,
     TITLES,
     Contender,
     Cut,
     Settings,
+    limit_and_points,
     ramp,
     stated,
+    zero_estimate,
 )
 from batchrisk._optimal import optimal_batch_size
 from batchrisk._risk import risk
 from batchrisk.numerics.figures.panels import Panel, Series
 from batchrisk.numerics.formulas.points import value_of
 from batchrisk.numerics.inputs.problem import noise_level
+
+
+def double_descent(settings: Settings) -> Iterator[Panel]:
+    gamma = np.linspace(0.02, 3, 600)
+    tried = np.array([0.25, 0.5, 0.7, 0.85, 1, 1.15, 1.3, 1.6, 2, 2.5, 3])
+    for xi in settings.xi:
+        cut = Cut("gamma", {"xi": xi}, gamma, tried)
+        bmn = Contender("bmn", cut, lambda at: optimal_batch_size(max_b=settings.n // 10, **at).b)
+        series = (
+            *limit_and_points(Contender("min-norm", cut), "min-norm", settings),
+            *limit_and_points(bmn, "BMN at its best $b$", settings),
+            zero_estimate(gamma),
+        )
+        snr = noise_level(xi=xi)["snr"].item()
+        title = f"SNR {snr:.3g}, {stated(settings)}\n{LIMITS}"
+        yield Panel(title, f"features per sample, {GAMMA}", RISK, series, top=2.2)
 
 
 def batch_size(settings: Settings) -> Iterator[Panel]:

@@ -26,6 +26,7 @@ Sizes = Argument | Callable[[dict[str, Any]], Any]
 
 GAMMA, XI, BATCH, RISK = r"$\gamma = p/n$", r"$\xi$", "batch size $b$", "risk"
 AXES = {"gamma": GAMMA, "xi": XI, "b": BATCH}
+LIMITS = "lines: limits; points: simulation"
 TITLES = {"bmn": "BMN", "sbmn": "SBMN", "tuned-bmn": "tuned BMN", "averaging": "averaging"}
 
 _MOST_VALUES = 8
@@ -94,9 +95,9 @@ class Cut:
 
 def cuts(settings: Settings) -> Iterator[Cut]:
     for gamma in settings.gamma:
-        yield Cut("xi", {"gamma": gamma}, np.linspace(0.1, 0.99, 90), np.linspace(0.15, 0.95, 9))
+        yield Cut("xi", {"gamma": gamma}, np.linspace(0.1, 0.99, 90), np.linspace(0.25, 0.95, 8))
     for xi in settings.xi:
-        yield Cut("gamma", {"xi": xi}, np.linspace(1.02, 4, 90), np.linspace(1.15, 3.9, 8))
+        yield Cut("gamma", {"xi": xi}, np.linspace(1.02, 4, 90), np.linspace(1.25, 3.9, 8))
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ class Contender:
     def colour(self) -> Colour:
         return self.name if self.shade is None else (self.name, self.shade)
 
-    def limit(self, label: str, style: Style = "solid", bound: str | None = None) -> Series:
+    def limit(self, label: str, style: Style = "line", bound: str | None = None) -> Series:
         values = risk(self.name, bound=bound, **self.cut.at(self.cut.dense, self.b))
         return Series(label, self.cut.dense, values, self.colour, style)
 
@@ -137,9 +138,18 @@ class Contender:
         return Series(label, self.cut.sparse, mean, self.colour, "points", run.stderr)
 
 
+def limit_and_points(contender: Contender, label: str, settings: Settings) -> list[Series]:
+    return [contender.limit(f"_{label}, limit"), contender.simulated(label, settings)]
+
+
+def zero_estimate(x: Floats) -> Series:
+    return Series("zero estimate", [x[0], x[-1]], [1, 1], "zero", "dotted")
+
+
 def ramp(values: Sequence[Item]) -> Iterator[tuple[float, Item]]:
     """Each value with its position on the colour ramp."""
-    return zip(np.linspace(0, 1, len(values)).tolist(), values, strict=True)
+    shades = np.linspace(0, 1, len(values)).tolist() if len(values) != 1 else [0.4]
+    return zip(shades, values, strict=True)
 
 
 def stated(settings: Settings | None = None, /, **values: float) -> str:

@@ -15,6 +15,7 @@ from batchrisk._figures.recipe import (
     Contender,
     Cut,
     Settings,
+    limit_and_points,
     ramp,
     stated,
 )
@@ -22,6 +23,7 @@ from batchrisk.numerics.figures.panels import Panel, Series, Style
 
 _FAMILY = ("bmn", "sbmn")
 _SIDES: dict[str, Style] = {"upper": "dashed", "lower": "dotted"}
+_BOUNDS = "lines: bounds (reconstructed); points: simulation"
 _EXACT = "lines: exact limit (derived); points: simulation"
 
 
@@ -35,7 +37,8 @@ def between_bounds(settings: Settings) -> Iterator[Panel]:
             for side, style in _SIDES.items():
                 series.append(each.limit(f"_{stated(xi=xi)}, {side} bound", style, side))
             series.append(each.simulated(stated(xi=xi), settings))
-        title = f"{TITLES[name]}, {stated(settings, b=b)}\nlines: the two bounds (reconstructed)"
+        series += [Series(f"{side} bound", [], [], "zero", style) for side, style in _SIDES.items()]
+        title = f"{TITLES[name]}, {stated(settings, b=b)}\n{_BOUNDS}"
         yield Panel(title, GAMMA, RISK, tuple(series), log_x=True, top=5 if name == "bmn" else 1.6)
 
 
@@ -46,7 +49,7 @@ def across_interpolation(settings: Settings) -> Iterator[Panel]:
         cut = Cut("gamma", {"xi": xi}, gamma, tried)
         series: list[Series] = []
         for shade, b in ramp(settings.b):
-            series += _limit_and_points(Contender(name, cut, b, shade), stated(b=b), settings)
+            series += limit_and_points(Contender(name, cut, b, shade), stated(b=b), settings)
         # On top, since BMN at b = 1 is the same curve.
         series.append(Contender("min-norm", cut).limit("min-norm", "dotted"))
         title = f"{TITLES[name]}, {stated(settings, xi=xi)}\n{_EXACT}"
@@ -60,7 +63,7 @@ def against_b(settings: Settings) -> Iterator[Panel]:
         series: list[Series] = []
         for shade, xi in ramp(settings.xi):
             bmn = Contender("bmn", Cut("b", {"gamma": gamma, "xi": xi}, b, tried), shade=shade)
-            series += _limit_and_points(bmn, stated(xi=xi), settings)
+            series += limit_and_points(bmn, stated(xi=xi), settings)
         title = f"BMN, {stated(settings, gamma=gamma)}\n{_EXACT}"
         yield Panel(title, BATCH, RISK, tuple(series), log_x=True, top=3)
 
@@ -74,13 +77,9 @@ def iterated(settings: Settings) -> Iterator[Panel]:
         single = Contender("bmn", cut, total)
         nested = Contender("bmn", replace(cut, sparse=tried + 0.05), shade=1.0)
         series = (
-            Contender("bmn", cut, first, 0.0).limit(f"limit, $b = {first:g}$", "dashdot"),
+            Contender("bmn", cut, first, 0.0).limit(f"limit, $b = {first:g}$"),
             single.limit(f"limit, $b = {total:g}$"),
             single.simulated(f"one level of {total:g}", settings),
             nested.simulated(f"levels {levels}", settings, levels=settings.b),
         )
         yield Panel(f"BMN, {stated(settings, xi=xi)}\n{_EXACT}", GAMMA, RISK, series, top=3)
-
-
-def _limit_and_points(contender: Contender, label: str, settings: Settings) -> list[Series]:
-    return [contender.limit(f"_{label}, limit"), contender.simulated(label, settings)]
