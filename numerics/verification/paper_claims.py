@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -29,6 +30,7 @@ HOLDS, ON_A_RANGE, FAILS = "holds", "holds on a range", "fails at a point"
 
 _GAMMAS, _XIS = np.geomspace(1, 50, 300)[:, None], np.linspace(0.005, 0.995, 199)
 _GRID = "on a grid of gamma from 1 to 50 and xi from 0.005 to 0.995"
+_AGAINST_AVERAGING = "gamma from 1 to 4 and xi from 0.1 to 0.99, with two or more workers"
 
 
 @dataclass(frozen=True)
@@ -51,9 +53,9 @@ def _optimum(name: str, bound: str | None, at_gamma: ArrayLike, at_xi: ArrayLike
 
 
 def _risk(
-    name: str, at_gamma: ArrayLike, at_xi: ArrayLike, n: int | None = None, at_b: ArrayLike = 1
+    name: str, at_gamma: ArrayLike, at_xi: ArrayLike, n: int | None = None, **options: Any
 ) -> Floats:
-    choice = choose(name, b=at_b)
+    choice = choose(name, **options)
     shape, points = flatten(problem_size(at_gamma, n, None) | noise_level(xi=at_xi) | choice.values)
     return risks_of(choice, points).values.reshape(shape)
 
@@ -124,10 +126,42 @@ def _sbmn_nears_ridge(_how: Sampling) -> bool:
     return shortfall(0.1) < 0.1 and shortfall(0.01) < 0.01
 
 
+def _sbmn_below_bmn(_how: Sampling) -> bool:
+    above = _proved(exact.SBMN.expr, "<=", exact.BMN.expr, ABOVE)
+    below = _proved(exact.SBMN_BELOW.expr, "<=", exact.BMN_BELOW.expr, gamma * b < 1, b >= 2)
+    return above and below and bool(_risk("sbmn", 0.1, 0.8) > _risk("bmn", 0.1, 0.8))
+
+
+def _over_averaging(name: str) -> Floats:
+    """The risk at the bound's best b over averaging's with two or more workers, by gamma and xi."""
+    gammas, xis = np.linspace(1, 4, 61)[:, None], np.linspace(0.1, 0.99, 90)
+    best = _optimum(name, "upper", gammas, xis)[0]
+    # The best number of workers is at most 12 on this grid.
+    averaged = _risk("averaging", gammas, xis, workers=np.arange(2, 20)[:, None, None])
+    return np.asarray(_risk(name, gammas, xis, b=best) / averaged.min(axis=0))
+
+
+def _sbmn_beats_averaging(_how: Sampling) -> bool:
+    ratios = _over_averaging("sbmn")
+    return bool(round(np.mean(ratios < 1), 2) == 0.84 and ratios.max() < 1.08)
+
+
+def _bmn_beats_averaging(_how: Sampling) -> bool:
+    ratios = _over_averaging("bmn")
+    wins = (ratios < 1).astype(float)
+    return _never_rises(-wins, axis=1) and not wins[:, 0].any() and bool(wins[:, -1].all())
+
+
+def _bmn_bound_loosens(_how: Sampling) -> bool:
+    slope = exact.BMN_GAP.expr.diff(b)
+    falls = slope.subs({gamma: sp.Rational(1, 2), xi: sp.Rational(4, 5), b: 3}) < 0
+    return _proved(slope, ">=", 0, ABOVE, gamma >= 1) and bool(falls)
+
+
 def _b_and_n_over_b(_how: Sampling) -> bool:
     sizes = np.array([2, 4, 5, 10, 20, 40])[:, None, None]
     at = (np.array([[1.1], [1.5], [4]]), np.array([0.3, 0.6, 0.95]), 2000)
-    difference = np.abs(_risk("bmn", *at, 2000 / sizes) / _risk("bmn", *at, sizes) - 1)
+    difference = np.abs(_risk("bmn", *at, b=2000 / sizes) / _risk("bmn", *at, b=sizes) - 1)
     return bool(difference.max() < 0.04)
 
 
@@ -176,6 +210,23 @@ CLAIMS = (
         _bounds_meet,
     ),
     Claim(
+        "BMN's bound and b",
+        "BMN's upper bound is tighter for smaller batches.",
+        ON_A_RANGE,
+        "Proved symbolically for gamma >= 1, from the exact gap. "
+        "Not so at gamma = 0.5, xi = 0.8, b = 3, near the interpolation point.",
+        "bmn_gap",
+        _bmn_bound_loosens,
+    ),
+    Claim(
+        "SBMN's bound and b",
+        "SBMN's upper bound is tighter for larger batches.",
+        HOLDS,
+        "Proved symbolically, from the exact gap.",
+        "sbmn_gap",
+        lambda _: _proved(exact.SBMN_GAP.expr.diff(b), "<=", 0, ABOVE),
+    ),
+    Claim(
         "the best b falls",
         "The best b falls as gamma or xi grows.",
         ON_A_RANGE,
@@ -209,6 +260,32 @@ CLAIMS = (
         "Not so at gamma = 0.1, xi = 0.8.",
         "sbmn_risk",
         _sbmn_beats_min_norm,
+    ),
+    Claim(
+        "SBMN against BMN",
+        "SBMN's risk is never above that of BMN with the same b.",
+        ON_A_RANGE,
+        "Proved symbolically for gamma*b > 1, and for b >= 2. "
+        "Not so at gamma = 0.1, xi = 0.8, b = 1.",
+        "sbmn_risk",
+        _sbmn_below_bmn,
+    ),
+    Claim(
+        "SBMN against averaging",
+        "Optimised SBMN beats optimised server averaging in almost all settings.",
+        ON_A_RANGE,
+        f"In the limit, on 84% of a grid of {_AGAINST_AVERAGING}. "
+        "Elsewhere on it, SBMN's risk is less than 8% higher.",
+        "averaging_risk",
+        _sbmn_beats_averaging,
+    ),
+    Claim(
+        "BMN against averaging",
+        "Optimised BMN beats optimised server averaging only above a threshold of the SNR.",
+        HOLDS,
+        f"In the limit, on a grid of {_AGAINST_AVERAGING}.",
+        "averaging_risk",
+        _bmn_beats_averaging,
     ),
     Claim(
         "SBMN nears ridge",
