@@ -6,7 +6,7 @@ two projections on the earlier batches matter. Three quadratic forms (a, c, d) c
 """
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +30,8 @@ BLOCK = 1000
 _DRAWS_AT_ONCE = 1 << 14
 
 Counts = NDArray[np.intp]
+# Draws the chi-square variables that are divided by, which make the risk's tail.
+ChiSquare = Callable[[np.random.Generator, Counts, int], Floats]
 
 
 def require_reducible(experiment: Experiment) -> tuple[BatchSize, float]:
@@ -88,20 +90,45 @@ def _risk_and_bias(experiment: Experiment, seed: int, trials: range) -> Floats:
     return np.stack([share * risk + (1 - share), 1 / (1 + a)])
 
 
+def chi2(rng: np.random.Generator, degrees: Counts, trials: int) -> Floats:
+    """One row for each entry of `degrees`; zero degrees give zero."""
+    shape = (len(degrees), trials)
+    if (degrees != degrees[0]).any():
+        return 2 * rng.standard_gamma(degrees[:, None] / 2, shape)
+    # NumPy's gamma sampler is slow for shapes below 1.
+    if degrees[0] == 1:
+        return np.square(rng.standard_normal(shape))
+    return 2 * rng.standard_gamma(degrees[0] / 2, shape)
+
+
 def _forms(
     experiment: Experiment, sizes: Counts, seed: int, trials: range
 ) -> Iterator[tuple[Floats, Floats, Floats]]:
-    """(a, c, d) after each batch. The arrays are updated in place."""
     rng = generator(seed, experiment.design, trials.start, stream=1)
     p, share = experiment.design.p, experiment.observed_share
     nu = (experiment.nu + (1 - share)) / share
-    a, c, d = np.zeros((3, len(trials)))
     step = max(1, _DRAWS_AT_ONCE // len(trials))
-    for start in range(0, len(sizes), step):
-        run = sizes[start : start + step]
-        earlier = np.arange(start, start + len(run))
-        along, label = _batch_solutions(rng, run, p, nu, len(trials))
-        length, first, second = _directions(rng, earlier, p, len(trials))
+    runs = (
+        batch_solutions(rng, sizes[start : start + step], p, nu, len(trials))
+        for start in range(0, len(sizes), step)
+    )
+    return accumulate(rng, runs, p, len(trials))
+
+
+def accumulate(
+    rng: np.random.Generator,
+    runs: Iterable[tuple[Floats, Floats]],
+    p: int,
+    trials: int,
+    divisor: ChiSquare = chi2,
+) -> Iterator[tuple[Floats, Floats, Floats]]:
+    """(a, c, d) after each batch, from runs of batches' solutions. They are updated in place."""
+    a, c, d = np.zeros((3, trials))
+    start = 0
+    for along, label in runs:
+        earlier = np.arange(start, start + len(along))
+        start += len(along)
+        length, first, second = _directions(rng, earlier, p, trials, divisor)
         along *= length
         label *= length
         for row, j in enumerate(earlier.tolist()):
@@ -117,15 +144,20 @@ def _forms(
             yield a, c, d
 
 
-def _batch_solutions(
-    rng: np.random.Generator, sizes: Counts, p: int, nu: float, trials: int
+def batch_solutions(
+    rng: np.random.Generator,
+    sizes: Counts,
+    p: int,
+    nu: float | Floats,
+    trials: int,
+    divisor: ChiSquare = chi2,
 ) -> tuple[Floats, Floats]:
     """Each batch solution's overlap and squared norm, over its length across the signal."""
     xi, noise_share = 1 / (1 + nu), nu / (1 + nu)
-    rho = np.sqrt(_chi2(rng, sizes, trials) / xi)
+    rho = np.sqrt(chi2(rng, sizes, trials) / xi)
     x1 = xi * rho + np.sqrt(noise_share) * rng.standard_normal(rho.shape)
-    x2 = np.sqrt(noise_share * _chi2(rng, sizes - 1, trials))
-    l1, l2 = np.sqrt(_chi2(rng, p - sizes + 1, trials)), np.sqrt(_chi2(rng, p - sizes, trials))
+    x2 = np.sqrt(noise_share * chi2(rng, sizes - 1, trials))
+    l1, l2 = np.sqrt(divisor(rng, p - sizes + 1, trials)), np.sqrt(divisor(rng, p - sizes, trials))
     tilt = rng.standard_normal(rho.shape)
     vx1, vy1 = x1 / l1, rho / l1
     vx2, vy2 = (x2 - tilt * vx1) / l2, -tilt * vy1 / l2
@@ -137,23 +169,12 @@ def _batch_solutions(
 
 
 def _directions(
-    rng: np.random.Generator, earlier: Counts, p: int, trials: int
+    rng: np.random.Generator, earlier: Counts, p: int, trials: int, divisor: ChiSquare
 ) -> tuple[Floats, Floats, Floats]:
     """A random direction's length and two projections, over its part that is new."""
     first, second = rng.standard_normal((2, len(earlier), trials))
     first[earlier < 1], second[earlier < 2] = 0, 0
-    new = _chi2(rng, p - 1 - earlier, trials)
-    old = first * first + second * second + _chi2(rng, np.maximum(earlier - 2, 0), trials)
+    new = divisor(rng, p - 1 - earlier, trials)
+    old = first * first + second * second + chi2(rng, np.maximum(earlier - 2, 0), trials)
     height = np.sqrt(new)
     return np.sqrt(old / new + 1), first / height, second / height
-
-
-def _chi2(rng: np.random.Generator, degrees: Counts, trials: int) -> Floats:
-    """One row for each entry of `degrees`; zero degrees give zero."""
-    shape = (len(degrees), trials)
-    if (degrees != degrees[0]).any():
-        return 2 * rng.standard_gamma(degrees[:, None] / 2, shape)
-    # NumPy's gamma sampler is slow for shapes below 1.
-    if degrees[0] == 1:
-        return np.square(rng.standard_normal(shape))
-    return 2 * rng.standard_gamma(degrees[0] / 2, shape)

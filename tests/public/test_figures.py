@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 import batchrisk as br
 from batchrisk._figures.catalogue import RECIPES
+from batchrisk.numerics.figures.looks import looks_of
 from batchrisk.numerics.montecarlo.runner import Sampling
 from batchrisk.numerics.verification import paper_claims
 
@@ -24,7 +25,47 @@ def test_every_figure_draws(name, tmp_path):
     plot = br.figure(name, **quick)
     assert all(axes.has_data() for axes in plot.axes)
     assert any("stderr" in row for row in plot.rows) == bool(quick)
-    assert plot.save(tmp_path / "figure.svg").stat().st_size > 500
+    assert plot.save(tmp_path / "figure.pdf").stat().st_size > 500
+    assert b"/Type3" not in (tmp_path / "figure.pdf").read_bytes()
+    for axes, panel, letter in zip(plot.axes, plot._panels, "abcdefgh", strict=False):
+        assert axes.get_title().startswith(f"({letter}) ") == (len(plot.axes) > 1)
+        points = np.array([y for each in panel.series if each.style == "points" for y in each.y])
+        assert not np.any((points <= axes.get_ylim()[0]) | (points >= axes.get_ylim()[1]))
+        markers = [each.lines[0].get_marker() for each in axes.containers]
+        assert len(set(markers)) == len(markers)
+
+
+def test_the_best_b_is_drawn_up_to_infinity_and_beside_its_asymptote():
+    plot = br.figure(1)
+    assert column(plot, "asymptote, xi = 0.6478", "x") == pytest.approx(0.647798871261)
+    assert plot.axes[0].get_xlim()[0] < 0.64
+    for axes in plot.axes:
+        assert axes.get_yticklabels()[-1].get_text() == r"$\infty$"
+        assert max(max(line.get_ydata()) for line in axes.lines) == axes.get_yticks()[-1]
+        assert axes.get_yticks()[-1] < axes.get_ylim()[1]
+
+
+def test_the_bound_has_local_minima_at_a_low_snr():
+    assert column(br.figure(3), "local minimum", "x") == pytest.approx([2.48, 1.2], abs=0.02)
+
+
+def test_bmn_beats_averaging_over_several_workers_only_at_a_high_snr():
+    rows = br.figure(12, n=60, trials=2).rows
+    bmn, averaging = (
+        [row["y"] for row in rows if row["series"].startswith(name) and "stderr" not in row][-90:]
+        for name in ("BMN", "averaging")
+    )
+    assert (bmn[0] > averaging[0], bmn[-1] < 0.8 * averaging[-1]) == (True, True)
+
+
+def test_panels_that_agree_share_a_legend_and_lines_differ_in_dashes():
+    plot = br.figure(10, n=20, b=(2, 10), trials=2)
+    (legend,) = plot.figure.legends
+    assert [text.get_text() for text in legend.get_texts()] == ["BMN", "SBMN", "averaging"]
+    assert not any(axes.get_legend() for axes in plot.axes)
+    assert min(column(plot, "averaging", "x")) < 0.5
+    looks = looks_of(br.figure(1, gamma=np.arange(1, 9))._panels[0]).values()
+    assert len({look.dashes for look in looks}) == len(looks) == 9
 
 
 def test_the_plotted_numbers_are_the_formulas_and_simulations():
