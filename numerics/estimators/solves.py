@@ -28,7 +28,8 @@ def unpenalised_solves(tree: Estimator, rows: int, columns: int) -> list[Solve]:
     """Those whose noise reaches the estimate, the last one first. The tree is in numbers."""
     if total_scale(tree) == 0:
         return []
-    what, in_batches = "the number of rows", []
+    what = "the number of rows"
+    in_batches: list[Solve] = []
     for stage in tree.rows:
         match stage:
             case Batches(b, weights):
@@ -36,6 +37,8 @@ def unpenalised_solves(tree: Estimator, rows: int, columns: int) -> list[Solve]:
                 if max(counts) > 1:
                     what, rows = "the number of summaries", sum(counts.values())
                 if weights == "min-norm":
+                    if min(counts) > columns + 1:  # Least squares again, as in the last step.
+                        in_batches = []
                     in_batches += [Solve("a batch's size", s, columns) for s in counts if s > 1]
             case Subsample(share):
                 rows = share_of(rows, number(share))

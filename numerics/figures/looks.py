@@ -47,8 +47,7 @@ class Look:
 def looks_of(panel: Panel) -> dict[Colour, Look]:
     """An estimator keeps its own marker and dashes; shades take those that are left."""
     used = dict.fromkeys(series.colour for series in panel.series)
-    names = list(COLOURS)
-    places = {colour: names.index(colour) for colour in used if colour in names}
+    places: dict[Colour, int] = {name: place for place, name in enumerate(COLOURS) if name in used}
     for colour in used:
         if colour not in places:
             places[colour] = min(set(range(len(used))) - set(places.values()))

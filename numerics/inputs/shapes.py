@@ -37,3 +37,8 @@ def restore_count(values: Floats, shape: tuple[int, ...]) -> Any:
 
 def int_if_whole(value: float) -> float:
     return int(value) if float(value).is_integer() else value
+
+
+def standard_errors(errors: Floats | None, shape: tuple[int, ...]) -> Any:
+    """`restore`, or None if nothing was simulated."""
+    return restore(errors, shape) if errors is not None and errors.any() else None

@@ -8,6 +8,7 @@ drawn more often and weighted down. With more batches, X is drawn for many trial
 import math
 from collections import deque
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -40,7 +41,7 @@ class OneLevel:
     nu: Floats
     scale: Floats
 
-    @property
+    @cached_property
     def reducible(self) -> bool:
         counts = size_counts(self.n, self.b)
         return sum(counts.values()) < self.p and (
@@ -57,6 +58,11 @@ class OneLevel:
         return len(self.nu) * (
             summarising + direct_cost(self.n, self.p, min(m, self.p) * m / self.n)
         )
+
+    @property
+    def overhead(self) -> float:
+        """The microseconds that a call takes, however few its trials."""
+        return 500 + (15 * self.n / self.b if self.reducible else 0)
 
     def __call__(self, seed: int, trials: range) -> Floats:
         """Values whose mean estimates the mean risk. Weighting leaves them without its law."""

@@ -11,10 +11,11 @@ from batchrisk.numerics.formulas.compiled import Floats
 
 SEED = 0
 PRECISION = 0.002
+FIRST_TRIALS = 256
 
 # Costs are in microseconds of one core, roughly.
 _FIRST_COST, _MOST_COST = 15e3, 5e5
-_FEWEST_TRIALS, _MOST_FIRST_TRIALS = 4, 256
+_FEWEST_TRIALS = 4
 # A standard error from fewer trials is too rough to stop on.
 _TRIALS_TO_STOP = 30
 
@@ -26,10 +27,12 @@ def direct_cost(n: int, p: int, solved: float) -> float:
 
 @dataclass
 class RunningMean:
-    """`draw(seed, trials)` gives a value for each trial, at `cost` a trial."""
+    """`draw(seed, trials)` gives a value a trial, at `cost` a trial and `overhead` a call."""
 
     draw: Callable[[int, range], Floats]
     cost: float
+    overhead: float = 0.0
+    first_trials: int = FIRST_TRIALS
     trials: int = 0
     mean: float = 0.0
     _squares: float = 0.0
@@ -39,19 +42,24 @@ class RunningMean:
         return math.sqrt(self._squares / (self.trials - 1) / self.trials)
 
     @property
+    def lowest(self) -> float:
+        """The least that the mean may well be, allowing for a rough error after few trials."""
+        return self.mean - (3 + 12 / self.trials) * self.stderr
+
+    @property
     def next_trials(self) -> int:
         """The total doubles at each step."""
         affordable = int(_FIRST_COST / self.cost)
-        return self.trials or max(_FEWEST_TRIALS, min(affordable, _MOST_FIRST_TRIALS))
+        return self.trials or max(_FEWEST_TRIALS, min(affordable, self.first_trials))
 
     @property
     def next_cost(self) -> float:
-        return self.next_trials * self.cost
+        return self.overhead + self.next_trials * self.cost
 
     @property
     def finished(self) -> bool:
         precise = self.trials >= _TRIALS_TO_STOP and self.stderr <= PRECISION * self.mean
-        return precise or 2 * self.trials * self.cost > _MOST_COST
+        return precise or (self.trials > 0 and 2 * self.next_cost > _MOST_COST)
 
     def advance(self) -> None:
         values = self.draw(SEED, range(self.trials, self.trials + self.next_trials))

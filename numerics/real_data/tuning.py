@@ -8,7 +8,7 @@ import numpy as np
 
 from batchrisk.numerics.estimators.stages import Batches, Estimator, Ridge, Scale, pipeline
 from batchrisk.numerics.estimators.summaries import WEIGHT_RULES
-from batchrisk.numerics.formulas.points import Points, each, value_of, with_values
+from batchrisk.numerics.formulas.points import Points, value_of, with_values
 from batchrisk.numerics.inputs.problem import noise_level, problem_size
 from batchrisk.numerics.inputs.shapes import flatten
 from batchrisk.numerics.real_data.centring import contrasts
@@ -27,7 +27,8 @@ from batchrisk.numerics.real_data.selection import EXACT, best_candidate, candid
 from batchrisk.numerics.risk.correlated import correlated_risk
 from batchrisk.numerics.risk.limit import Risks
 from batchrisk.numerics.risk.spectrum import MAX_CROWDING, flat_spectrum
-from batchrisk.numerics.search.finite import Curve, risks_at
+from batchrisk.numerics.search.curve import Curve
+from batchrisk.numerics.search.finite import averaged_curve
 
 CANDIDATES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 
@@ -108,7 +109,7 @@ def _by_theory(request: Request, given: Tuning, diagnosis: Diagnosis) -> Tuning:
     selection, reason = given.selection, given.reason
     if request.b is None:
         curve, formula = _expected_curve(request, points, found)
-        b, _ = curve.first_within(_NEAR_ENOUGH * float(np.nanmin(curve.risks)))
+        b = int(curve.sizes[curve.nearly_best(_NEAR_ENOUGH)])
         regression, selection = replace(regression, b=b), "theory"
         reason = (
             f"b = {b} is the smallest batch size within {_NEAR_ENOUGH - 1:.1%} of the least risk "
@@ -125,13 +126,20 @@ def _by_theory(request: Request, given: Tuning, diagnosis: Diagnosis) -> Tuning:
 def _expected_curve(request: Request, points: Points, found: Decomposition) -> tuple[Curve, str]:
     """An average, since an estimate of "no noise" must not lead to the interpolation point."""
     if isinstance(request.shrinkage, str) and not request.penalty:
-        sizes = np.arange(1.0, min(found.n // 2, _MOST_SIZES) + 1)
-        risks = np.mean([risks_at(_tree(request), point, sizes) for point in each(points)], axis=0)
-        return Curve(found.n, sizes, risks), "the finite-size formula (approximate for b > 1)"
+        sizes = np.arange(1.0, min(found.n, _MOST_SIZES) + 1)
+        curve = averaged_curve(_tree(request), points, sizes)
+        source = "the finite-size formula (approximate for b > 1)"
+        if curve.stderrs.any():
+            source += " or, where that is not good enough, by simulation"
+        if stderr := curve.stderrs[curve.nearly_best(_NEAR_ENOUGH)]:
+            source += f" (as at this b, with standard error {stderr:.2g})"
+        return curve, source
     # Only the limit covers a penalty or a fixed factor, and it needs small batches.
     sizes = np.arange(1.0, max(2, int(min(MAX_CROWDING * found.p, math.sqrt(found.n)))) + 1)
     risks = np.array([_limit(request, points, found, b).values.mean() for b in sizes])
-    return Curve(found.n, sizes, risks), "the limit formula (derived for b > 1)"
+    return Curve(
+        found.n, sizes, risks, np.zeros(len(sizes))
+    ), "the limit formula (derived for b > 1)"
 
 
 def _limit(request: Request, points: Points, found: Decomposition, b: float) -> Risks:

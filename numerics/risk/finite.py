@@ -81,7 +81,8 @@ def layout_risk(tree: Estimator, points: Points, layout: Layout) -> Risks:
     near_p = ((np.abs(layout.sizes - p) <= 1) & (layout.counts > 0) & (layout.sizes > 1)).any(
         axis=0
     )
-    plain = (m == 1) | (largest == 1)
+    # With one feature, least squares on the summaries is least squares on the rows.
+    plain = (m == 1) | (largest == 1) | (p == 1)
 
     cases: list[tuple[Mask, str]] = [
         (points["scale"] == 0, "zero_risk"),

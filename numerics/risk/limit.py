@@ -21,6 +21,7 @@ from batchrisk.numerics.formulas.points import (
 )
 from batchrisk.numerics.search.brackets import best_of, whole_argmin
 
+SIMULATED = "simulated"
 INTERPOLATION = ("interpolation_risk", "noiseless_interpolation_risk")
 TUNED_INTERPOLATION = ("tuned_bmn_interpolation_risk", "noiseless_interpolation_risk")
 
@@ -41,12 +42,14 @@ _PARTS = {
 class Risks:
     """Risks, the formula behind each, and the options that theory chose.
 
-    Where no formula applies, the risk is NaN; such results never reach a user.
+    Where no formula applies, the risk is NaN; such results never reach a user. Where it was
+    simulated instead, the formula is SIMULATED, and `stderrs` is not 0.
     """
 
     values: Floats
     formulas: NDArray[np.str_]
     chosen: Points = field(default_factory=dict)
+    stderrs: Floats | None = None
 
 
 @dataclass(frozen=True)

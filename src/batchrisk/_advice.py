@@ -6,21 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from batchrisk._display import Table, Tabulated, cell, setting
-from batchrisk._optimal import batch_estimator, search_space
+from batchrisk._optimal import batch_estimator, search_space, simulation_remark
 from batchrisk.numerics.estimators.choice import choose, objective_for
 from batchrisk.numerics.estimators.stages import BatchAverage, interpolates_summaries
 from batchrisk.numerics.estimators.table import Named
 from batchrisk.numerics.formulas.compiled import Floats, exceeds
-from batchrisk.numerics.formulas.generated import FORMULAS
 from batchrisk.numerics.formulas.points import Points, evaluate, with_values
 from batchrisk.numerics.inputs.shapes import int_if_whole
-from batchrisk.numerics.risk.limit import Risks
+from batchrisk.numerics.risk.fallback import origin
+from batchrisk.numerics.risk.limit import SIMULATED, Risks
 from batchrisk.numerics.risk.routes import risks_of, unsized
-from batchrisk.numerics.search.finite import curve_for, finite_optimum
+from batchrisk.numerics.search.curve import NEAR
+from batchrisk.numerics.search.finite import Pick, curve_for, finite_optimum, pick
 from batchrisk.numerics.search.limit import minimise, nearly_best
 from batchrisk.theory.core.status import status_label
-
-_NEAR = 1.01
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,11 @@ class BatchAdvice(Tabulated):
     min_norm_risk, subsampled_risk, best_subsample_risk, ridge_risk, zero_risk : float
         The baselines. Ridge's is always in the limit.
     dips, uncovered : tuple
-        At a finite n: (b, risk) of each dip, and the runs of b that no formula covers.
+        At a finite n: (b, risk) of each dip, and the runs of b that no formula covers and
+        that were too many or too large to simulate.
+    stderr, stderr_real, stderr_near, stderr_dips : float, tuple or None
+        The standard errors of the risks that were simulated, and None for the others. If `risk`
+        was, `formula` and `status` are "simulated".
     """
 
     estimator: str
@@ -70,14 +73,23 @@ class BatchAdvice(Tabulated):
     dips: tuple[tuple[int, float], ...] = ()
     uncovered: tuple[tuple[int, int], ...] = ()
     notes: tuple[str, ...] = ()
+    stderr: float | None = None
+    stderr_real: float | None = None
+    stderr_near: float | None = None
+    stderr_dips: tuple[float | None, ...] = ()
 
     def _table(self) -> Table:
-        kind = "upper bound" if self.bound else ""
+        picks = [
+            ("best whole b", self.b, self.risk, self.stderr),
+            ("best fractional b", self.b_real, self.risk_real, self.stderr_real),
+            ("smallest b within 1%", self.b_near, self.risk_near, self.stderr_near),
+        ]
+        for (b, risk), stderr in zip(self.dips, self.stderr_dips, strict=False):
+            if b != self.b:
+                picks.append(("the other dip", b, risk, stderr))
         rows: list[tuple[object, ...]] = [
-            ("best whole b", self.b, self.risk, kind),
-            ("best fractional b", self.b_real, self.risk_real, kind),
-            ("smallest b within 1%", self.b_near, self.risk_near, kind),
-            *(("the other dip", b, risk, "") for b, risk in self.dips if b != self.b),
+            (*row, "upper bound" if self.bound else simulation_remark(stderr))
+            for *row, stderr in picks
         ]
         if self.bound:
             rows.append(("that best b's own risk", self.b, self.risk_at_b_bound, "exact"))
@@ -93,14 +105,16 @@ class BatchAdvice(Tabulated):
             ("the zero estimate", None, self.zero_risk, ""),
         ]
         where = setting(n=self.n, p=self.p, gamma=self.gamma, snr=self.snr, xi=self.xi)
-        origin = f"Formula: {self.formula}, {status_label(self.status)}."
+        source = f"Formula: {self.formula}, {status_label(self.status)}."
+        if self.formula == SIMULATED:
+            source = f"The best risk is from {origin(SIMULATED)[1]}."
         if not self.bound and self.b_bound is not None:
-            origin += f" The paper's bound is {status_label('published')}."
+            source += f" The paper's bound is {status_label('published')}."
         return Table(
             f"Best batch size for {self.estimator} at {where}: b = {cell(self.b)}",
             rows,
             header=("", "b", "risk", ""),
-            notes=(*self.notes, origin),
+            notes=(*self.notes, source),
         )
 
 
@@ -150,9 +164,10 @@ def batch_advice(
 def _in_the_limit(entry: Named, bound: str | None, point: Points) -> BatchAdvice:
     objective = objective_for(entry, bound)
     best = minimise(objective, point)
-    near = nearly_best(objective, point, best[0], _NEAR * best[1])
-    b_near, risk_near = near.item(), objective.at(point, near).item()
-    advice = _with_baselines(entry.name, bound, point, (*best.ravel().tolist(), b_near, risk_near))
+    near = nearly_best(objective, point, best[0], NEAR * best[1])
+    whole, real = (Pick(*pair) for pair in best.reshape(2, 2).tolist())
+    nearby = Pick(near.item(), objective.at(point, near).item())
+    advice = _with_baselines(entry.name, bound, point, whole, real, nearby)
     b_exact, risk_exact = minimise(objective_for(entry, None), point)[:2]
     advice = replace(advice, b_exact=int_if_whole(b_exact.item()), risk_exact=risk_exact.item())
     if not entry.best_b_by_bound or not exceeds(point["gamma"] * np.floor(point["max_b"]), 1):
@@ -169,32 +184,42 @@ def _in_the_limit(entry: Named, bound: str | None, point: Points) -> BatchAdvice
 def _at_finite_size(entry: Named, point: Points) -> BatchAdvice:
     tree = choose(entry.name, b=1).tree
     curve = curve_for(tree, point)
-    best = finite_optimum(tree, point, curve)
-    advice = _with_baselines(entry.name, None, point, (*best, *curve.first_within(_NEAR * best[1])))
-    dips = () if isinstance(tree.core, BatchAverage) else curve.dips()
-    return replace(advice, n=curve.n, p=int(point["p"][0]), dips=dips, uncovered=curve.uncovered())
+    whole, real = finite_optimum(tree, point, curve)
+    dips = [pick(curve, index) for index in curve.dips()] or [whole]
+    if isinstance(tree.core, BatchAverage):
+        dips = []
+    return replace(
+        _with_baselines(entry.name, None, point, whole, real, pick(curve, curve.nearly_best())),
+        n=curve.n,
+        p=int(point["p"][0]),
+        dips=tuple((int(dip.b), dip.risk) for dip in dips),
+        stderr_dips=tuple(dip.stderr or None for dip in dips),
+        uncovered=curve.uncovered(),
+    )
 
 
 def _with_baselines(
-    name: str, bound: str | None, point: Points, found: tuple[float, ...]
+    name: str, bound: str | None, point: Points, whole: Pick, real: Pick, near: Pick
 ) -> BatchAdvice:
-    b, risk, b_real, risk_real, b_near, risk_near = map(float, found)
-    usable_b = b if math.isfinite(b) else b_near
-    formula = FORMULAS[_risk(name, point, b, bound).formulas[0]]
+    usable_b = whole.b if math.isfinite(whole.b) else near.b
+    formula = SIMULATED if whole.stderr else str(_risk(name, point, whole.b, bound).formulas[0])
     return BatchAdvice(
         estimator=name,
         bound=bound and "upper",
         gamma=point["gamma"].item(),
         snr=point["snr"].item(),
         xi=point["xi"].item(),
-        b=int_if_whole(b),
-        risk=risk,
-        b_real=b_real,
-        risk_real=risk_real,
-        b_near=int(b_near),
-        risk_near=risk_near,
-        formula=formula.name,
-        status=formula.status,
+        b=int_if_whole(whole.b),
+        risk=whole.risk,
+        stderr=whole.stderr or None,
+        b_real=real.b,
+        risk_real=real.risk,
+        stderr_real=real.stderr or None,
+        b_near=int(near.b),
+        risk_near=near.risk,
+        stderr_near=near.stderr or None,
+        formula=formula,
+        status=origin(formula)[0],
         min_norm_risk=_risk("min-norm", point, 1).values.item(),
         subsampled_b=int(usable_b),
         subsampled_risk=_risk("subsampled", point, usable_b).values.item(),
@@ -234,9 +259,10 @@ def _notes(advice: BatchAdvice) -> tuple[str, ...]:
     elif advice.b == 1 and unshrunk and not advice.uncovered:
         notes.append("Whole batches do not help here: b = 1 is plain min-norm.")
     if advice.uncovered:
-        runs = (str(a) if a == z else f"{a} to {z}" for a, z in advice.uncovered)
+        left_out = sum(last - first + 1 for first, last in advice.uncovered)
         notes.append(
-            f"Left out, because no formula covers them: b = {', '.join(runs)}. "
-            "The best b may be among them; use simulate there."
+            f"No formula covers some sizes, and simulating all of them would take long. Left out: "
+            f"{left_out} from b = {advice.uncovered[0][0]} to {advice.uncovered[-1][1]}. "
+            "Narrow the search with min_b and max_b, or use simulate there."
         )
     return tuple(notes)

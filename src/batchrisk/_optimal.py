@@ -9,7 +9,7 @@ from warnings import warn
 
 import numpy as np
 
-from batchrisk._display import Table, Tabulated
+from batchrisk._display import Table, Tabulated, cell
 from batchrisk._types import Argument, Numbers
 from batchrisk.numerics.estimators.choice import choose, entry_for, objective_for
 from batchrisk.numerics.estimators.stages import NoFormula
@@ -18,7 +18,7 @@ from batchrisk.numerics.formulas.compiled import Floats, exceeds
 from batchrisk.numerics.formulas.points import Points, each
 from batchrisk.numerics.inputs.checks import checked
 from batchrisk.numerics.inputs.problem import noise_level, problem_size
-from batchrisk.numerics.inputs.shapes import flatten, restore, restore_count
+from batchrisk.numerics.inputs.shapes import flatten, restore, restore_count, standard_errors
 from batchrisk.numerics.risk.routes import require_limit
 from batchrisk.numerics.search.finite import curve_for, finite_optimum
 from batchrisk.numerics.search.grid import minimise_on_grid
@@ -38,16 +38,28 @@ class OptimalBatchSize(Tabulated):
         The best whole b, which may be `inf`.
     b_real, risk_real : float or ndarray
         The best fractional b.
+    stderr, stderr_real : float or ndarray
+        The standard errors of risks that were simulated. They are 0 for the other entries of an
+        array, and None if formulas gave every risk.
     """
 
     b: Numbers
     risk: Numbers
     b_real: Numbers
     risk_real: Numbers
+    stderr: Numbers | None = None
+    stderr_real: Numbers | None = None
 
     def _table(self) -> Table:
-        rows = [("whole", self.b, self.risk), ("fractional", self.b_real, self.risk_real)]
-        return Table("Optimal batch size", rows, header=("", "b", "risk"))
+        rows = [
+            ("whole", self.b, self.risk, simulation_remark(self.stderr)),
+            ("fractional", self.b_real, self.risk_real, simulation_remark(self.stderr_real)),
+        ]
+        return Table("Optimal batch size", rows, header=("", "b", "risk", ""))
+
+
+def simulation_remark(stderr: Numbers | None) -> str:
+    return "" if stderr is None else f"simulated, standard error {cell(stderr, digits=2)}"
 
 
 def optimal_batch_size(
@@ -68,7 +80,8 @@ def optimal_batch_size(
     Parameters
     ----------
     gamma, n, p, snr, snr_db, xi : float or array_like
-        The problem, as in `risk`. With `n`, the finite-size risk is minimised.
+        The problem, as in `risk`. With `n`, every b from 1 to n is tried, by a formula or else by
+        seeded simulation. A b above n/2 is chosen for BMN only if it gains over 1%.
     estimator : str or Formula
         A name, or a formula in gamma, xi and b, which is searched on a grid.
     bound : "upper", optional
@@ -92,6 +105,7 @@ def optimal_batch_size(
     3
     """
     shape, points = search_space(gamma, n, p, snr, snr_db, xi, min_b, max_b)
+    errors = np.zeros((2, 0))
     if compiled := getattr(estimator, "_compiled", None):
         if (
             bound is not None
@@ -108,11 +122,15 @@ def optimal_batch_size(
         best = _columns([minimise_on_grid(compiled, point) for point in each(points)])
     elif "n" in points:
         tree = choose(batch_estimator(estimator, bound, points).name, b=1).tree
-        best = _columns([finite_optimum(tree, at, curve_for(tree, at)) for at in each(points)])
+        picks = [finite_optimum(tree, at, curve_for(tree, at)) for at in each(points)]
+        best = _columns([(whole.b, whole.risk, real.b, real.risk) for whole, real in picks])
+        errors = np.reshape([(whole.stderr, real.stderr) for whole, real in picks], (-1, 2)).T
     else:
         best = minimise(objective_for(batch_estimator(estimator, bound, points), bound), points)
     return OptimalBatchSize(
-        restore_count(best[0], shape), *(restore(row, shape) for row in best[1:])
+        restore_count(best[0], shape),
+        *(restore(row, shape) for row in best[1:]),
+        *(standard_errors(row, shape) for row in errors),
     )
 
 

@@ -7,18 +7,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from batchrisk._display import Table, Tabulated, setting
+from batchrisk._display import Table, Tabulated, cell, setting
 from batchrisk._types import Argument, Numbers
 from batchrisk.numerics.estimators.choice import Choice, choose
 from batchrisk.numerics.estimators.stages import interpolates_summaries
-from batchrisk.numerics.formulas.generated import FORMULAS
 from batchrisk.numerics.formulas.points import Points
 from batchrisk.numerics.inputs.checks import as_floats, checked
 from batchrisk.numerics.inputs.problem import noise_level, problem_size
-from batchrisk.numerics.inputs.shapes import flatten, restore, restore_count
+from batchrisk.numerics.inputs.shapes import flatten, restore, restore_count, standard_errors
+from batchrisk.numerics.risk.fallback import origin, risks_or_simulated
 from batchrisk.numerics.risk.finite import finite_parts
 from batchrisk.numerics.risk.limit import limit_parts
-from batchrisk.numerics.risk.routes import risks_of
 from batchrisk.theory.core.status import status_label
 
 _COUNTS = ("n", "p", "workers")
@@ -38,6 +37,9 @@ class RiskReport(Tabulated):
         None in the limit.
     penalty, workers, kept_share : float or ndarray
         The best one, where theory chose it. `kept_share` is the share of the rows.
+    stderr : float or ndarray
+        The standard error, where `formula` and `status` are "simulated". It is 0 for the other
+        entries of an array, and None if nothing was simulated.
     """
 
     estimator: str
@@ -52,11 +54,13 @@ class RiskReport(Tabulated):
     penalty: Numbers | None = None
     workers: Numbers | None = None
     kept_share: Numbers | None = None
+    stderr: Numbers | None = None
     _setting: str = field(default="", repr=False, compare=False)
 
     def _table(self) -> Table:
         rows = {
             "risk": self.risk,
+            "standard error": None if self.stderr is None else cell(self.stderr, digits=2),
             "bias": self.bias,
             "excess noise": self.noise,
             "best penalty": self.penalty,
@@ -120,6 +124,8 @@ def risk(
     -------
     float or ndarray
         The risk, which is 1 for the zero estimate and may be `inf`. Arrays broadcast.
+        At a size that no formula covers well it is simulated, with a fixed seed; `risk_report`
+        says so, and gives the standard error.
 
     Raises
     ------
@@ -133,7 +139,7 @@ def risk(
     """
     choice = choose(estimator, b=b, levels=levels, penalty=penalty, workers=workers)
     shape, points = problem(choice, gamma, n, p, snr, snr_db, xi, observed_share)
-    return restore(risks_of(choice, points, bound).values, shape)
+    return restore(risks_or_simulated(choice, points, bound).values, shape)
 
 
 def risk_report(
@@ -176,26 +182,33 @@ def risk_report(
     """
     choice = choose(estimator, b=b, levels=levels, penalty=penalty, workers=workers)
     shape, points = problem(choice, gamma, n, p, snr, snr_db, xi, observed_share)
-    risks = risks_of(choice, points, bound)
+    risks = risks_or_simulated(choice, points, bound)
     parts = None
     if interpolates_summaries(choice.tree) and observed_share is None:
         parts = finite_parts(risks, points) if "n" in points else limit_parts(risks, points)
     bias, noise = (restore(part, shape) for part in parts) if parts else (None, None)
-    used = [FORMULAS[name] for name in risks.formulas.tolist()]
-    name, status, source = (
-        restore(np.array([getattr(formula, part) for formula in used], dtype=str), shape)
-        for part in ("name", "status", "source")
-    )
+    used = np.array([(name, *origin(name)) for name in risks.formulas.tolist()], dtype=str)
+    name, status, source = (restore(column, shape) for column in used.reshape(-1, 3).T)
     sizes = {name: points[name] for name in ("n", "p") if name in points}
     chosen = {
         option: (restore_count if option in _COUNTS else restore)(values, shape)
         for option, values in (sizes | risks.chosen).items()
     }
+    stderr = standard_errors(risks.stderrs, shape)
     total = restore(risks.values, shape)
     given = problem_text(choice, gamma if n is None else None, snr, snr_db, xi, observed_share)
     given += f": the {bound.lower()} bound" if bound else ""
     return RiskReport(
-        choice.name, total, bias, noise, name, status, source, **chosen, _setting=given
+        choice.name,
+        total,
+        bias,
+        noise,
+        name,
+        status,
+        source,
+        **chosen,
+        stderr=stderr,
+        _setting=given,
     )
 
 

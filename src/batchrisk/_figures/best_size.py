@@ -66,7 +66,8 @@ def best_bound(name: str, settings: Settings) -> Iterator[Panel]:
             if not high and 0 < (least := np.argmin(values)) < len(gamma) - 1:
                 minima.append((gamma[least], values[least]))
         if minima:
-            series.append(Series("local minimum", *np.transpose(minima), "min-norm", "star"))
+            x, y = np.transpose(minima)
+            series.append(Series("local minimum", x, y, "min-norm", "star"))
         if series:
             title = f"{TITLES[name]} at its best $b$, {title}"
             yield Panel(title, GAMMA, _BOUND, (*series, zero_estimate(gamma)))

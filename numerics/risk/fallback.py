@@ -1,0 +1,66 @@
+"""The risk that users are given: by a formula where one is good enough, and else simulated."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from batchrisk.numerics.estimators.choice import Choice
+from batchrisk.numerics.estimators.stages import NoFormula
+from batchrisk.numerics.formulas.generated import FORMULAS
+from batchrisk.numerics.formulas.points import Points, count, select
+from batchrisk.numerics.risk.limit import SIMULATED, Risks
+from batchrisk.numerics.risk.routes import risks_of
+
+MAX_SIMULATED_POINTS = 1000
+
+
+def risks_or_simulated(choice: Choice, points: Points, bound: str | None = None) -> Risks:
+    """Never for comparing with a simulation: that is what `risks_of` is for."""
+    if bound is not None or "n" not in points or not choice.form.finite:
+        return risks_of(choice, points, bound)
+    pieces, gaps = [], 0
+    for piece in _pieces(choice, points):
+        pieces.append(piece)
+        gaps += not isinstance(piece, Risks)
+        if gaps > MAX_SIMULATED_POINTS:
+            raise ValueError(
+                f"more than {MAX_SIMULATED_POINTS} of these points have no finite-size formula, "
+                "and would each be simulated; use sweep, or give gamma alone for the limit"
+            )
+    if gaps:
+        from batchrisk.numerics.risk.simulated import simulated_risk
+    found = [it if isinstance(it, Risks) else simulated_risk(choice, it) for it in pieces]
+    return _joined(found) if gaps else found[0]
+
+
+def origin(formula: str) -> tuple[str, str]:
+    """The status and source of a risk, from the name in `Risks.formulas`."""
+    if formula == SIMULATED:
+        return SIMULATED, "seeded Monte Carlo, since no formula is good enough at this size"
+    return FORMULAS[formula].status, FORMULAS[formula].source
+
+
+def _pieces(choice: Choice, points: Points) -> Iterator[Risks | Points]:
+    """In order: the risks of runs of points that formulas cover, and each point between them."""
+    try:
+        risks: Risks | Points = risks_of(choice, points)
+    except NoFormula:
+        if count(points) == 0:
+            raise
+        risks = points
+    if isinstance(risks, Risks) or count(points) == 1:
+        yield risks
+    else:
+        half = count(points) // 2
+        yield from _pieces(choice, select(points, slice(half)))
+        yield from _pieces(choice, select(points, slice(half, None)))
+
+
+def _joined(pieces: list[Risks]) -> Risks:
+    errors = [np.zeros(len(it.values)) if it.stderrs is None else it.stderrs for it in pieces]
+    return Risks(
+        np.concatenate([it.values for it in pieces]),
+        np.concatenate([it.formulas for it in pieces]),
+        {name: np.concatenate([it.chosen[name] for it in pieces]) for name in pieces[0].chosen},
+        np.concatenate(errors),
+    )

@@ -1,0 +1,79 @@
+"""Risks at a finite size that no formula covers, by seeded simulation.
+
+This loads the simulator and SciPy, so it is imported only once a simulation is needed.
+"""
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+
+from batchrisk.numerics.estimators.choice import Choice
+from batchrisk.numerics.estimators.solves import unpenalised_solves
+from batchrisk.numerics.estimators.stages import BEST, Estimator, MinNorm, NoFormula, Ridge
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.formulas.points import Points, count, describe, evaluate
+from batchrisk.numerics.montecarlo.direct import direct_block
+from batchrisk.numerics.montecarlo.experiment import Experiment, tail_warning
+from batchrisk.numerics.montecarlo.one_level import OneLevel
+from batchrisk.numerics.montecarlo.sequential import FIRST_TRIALS, RunningMean, direct_cost
+from batchrisk.numerics.risk.limit import SIMULATED, Risks, observed, scale_of, with_unobserved
+from batchrisk.numerics.risk.settings import experiment_for
+
+# In microseconds of one core, like every cost of `RunningMean`.
+_MOST_FIRST_COST = 2e7
+_COST_OF_A_FIT = 200
+_INFINITE = "bmn_finite_interpolation_risk"
+
+
+def batch_means(tree: Estimator, points: Points, sizes: Floats) -> list[RunningMean]:
+    """For each size, the risk of scaled BMN averaged over `points`, which share their n and p."""
+    each_size = {name: np.tile(values, len(sizes)) for name, values in points.items()}
+    scales = scale_of(tree, each_size | {"b": np.repeat(sizes, count(points))})
+    n, p, nu = int(points["n"][0]), int(points["p"][0]), points["one_minus_xi"] / points["xi"]
+    samplers = (
+        OneLevel(n, p, b, nu, scale)
+        for b, scale in zip(sizes.tolist(), scales.reshape(-1, len(nu)), strict=True)
+    )
+    first = FIRST_TRIALS // len(nu)
+    return [RunningMean(each, each.cost, each.overhead, first) for each in samplers]
+
+
+def simulated_risk(choice: Choice, point: Points) -> Risks:
+    """The risk of one problem. It is infinite, and not simulated, where there is no finite mean."""
+    seen, share = observed(point), point.get("observed_share", np.ones(1))
+    nu = (seen["one_minus_xi"] / seen["xi"]).item()
+    experiment = replace(experiment_for(choice, point), nu=nu, observed_share=1)
+    tree, n, p = experiment.fit, experiment.design.n, experiment.design.p
+    assert isinstance(tree, Estimator)
+    chosen = {}
+    if choice.tree.core == Ridge(BEST):
+        assert isinstance(tree.core, Ridge)
+        chosen["penalty"] = np.array([tree.core.penalty], dtype=float)
+    solves = unpenalised_solves(tree, n, p)
+    if nu > 0 and any(abs(solve.rows - solve.columns) <= 1 for solve in solves):
+        return Risks(evaluate(_INFINITE, seen), np.array([_INFINITE]), chosen)
+    if len(choice.levels) <= 1 and tree.core in (MinNorm(), Ridge(0)):
+        (mean,) = batch_means(choice.tree, seen, point["b"])
+    else:
+        mean = _direct_mean(experiment)
+    if mean.next_cost > _MOST_FIRST_COST:
+        where = describe({name: point[name][0] for name in ("n", "p", "b")})
+        raise NoFormula(
+            f"no finite-size formula covers {choice.name} at {where}, and simulating it would take "
+            "long; give gamma alone for the limit, or use simulate"
+        )
+    mean.finish()
+    tamed = isinstance(mean.draw, OneLevel) and mean.draw.reducible
+    if not tamed and (message := tail_warning(experiment)):
+        warnings.warn(message, UserWarning, stacklevel=2)
+    values = with_unobserved(np.array([mean.mean]), point)
+    return Risks(values, np.array([SIMULATED]), chosen, mean.stderr * share)
+
+
+def _direct_mean(experiment: Experiment) -> RunningMean:
+    n, p = experiment.design.n, experiment.design.p
+    return RunningMean(
+        lambda seed, trials: direct_block([experiment], seed, trials)[0, 0],
+        _COST_OF_A_FIT + direct_cost(n, p, min(n, p)),
+    )
