@@ -39,7 +39,8 @@ class RunningMean:
 
     @property
     def stderr(self) -> float:
-        return math.sqrt(self._squares / (self.trials - 1) / self.trials)
+        """At least the mean's rounding, so that a simulated value never passes for exact."""
+        return max(math.sqrt(self._squares / (self.trials - 1) / self.trials), math.ulp(self.mean))
 
     @property
     def lowest(self) -> float:

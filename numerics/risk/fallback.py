@@ -27,9 +27,14 @@ def risks_or_simulated(choice: Choice, points: Points, bound: str | None = None)
                 f"more than {MAX_SIMULATED_POINTS} of these points have no finite-size formula, "
                 "and would each be simulated; use sweep, or give gamma alone for the limit"
             )
-    if gaps:
-        from batchrisk.numerics.risk.simulated import simulated_risk
-    found = [it if isinstance(it, Risks) else simulated_risk(choice, it) for it in pieces]
+    found = []
+    for piece in pieces:
+        if isinstance(piece, Risks):
+            found.append(piece)
+        else:
+            from batchrisk.numerics.risk.simulated import simulated_risk
+
+            found.append(simulated_risk(choice, piece))
     return _joined(found) if gaps else found[0]
 
 

@@ -23,6 +23,8 @@ from batchrisk.numerics.risk.settings import experiment_for
 # In microseconds of one core, like every cost of `RunningMean`.
 _MOST_FIRST_COST = 2e7
 _COST_OF_A_FIT = 200
+# Below this, the squares of the risks overflow.
+_LEAST_SNR = 1e-100
 _INFINITE = "bmn_finite_interpolation_risk"
 
 
@@ -30,7 +32,7 @@ def batch_means(tree: Estimator, points: Points, sizes: Floats) -> list[RunningM
     """For each size, the risk of scaled BMN averaged over `points`, which share their n and p."""
     each_size = {name: np.tile(values, len(sizes)) for name, values in points.items()}
     scales = scale_of(tree, each_size | {"b": np.repeat(sizes, count(points))})
-    n, p, nu = int(points["n"][0]), int(points["p"][0]), points["one_minus_xi"] / points["xi"]
+    n, p, nu = int(points["n"][0]), int(points["p"][0]), _noise(points)
     samplers = (
         OneLevel(n, p, b, nu, scale)
         for b, scale in zip(sizes.tolist(), scales.reshape(-1, len(nu)), strict=True)
@@ -42,7 +44,7 @@ def batch_means(tree: Estimator, points: Points, sizes: Floats) -> list[RunningM
 def simulated_risk(choice: Choice, point: Points) -> Risks:
     """The risk of one problem. It is infinite, and not simulated, where there is no finite mean."""
     seen, share = observed(point), point.get("observed_share", np.ones(1))
-    nu = (seen["one_minus_xi"] / seen["xi"]).item()
+    nu = _noise(seen).item()
     experiment = replace(experiment_for(choice, point), nu=nu, observed_share=1)
     tree, n, p = experiment.fit, experiment.design.n, experiment.design.p
     assert isinstance(tree, Estimator)
@@ -66,9 +68,17 @@ def simulated_risk(choice: Choice, point: Points) -> Risks:
     mean.finish()
     tamed = isinstance(mean.draw, OneLevel) and mean.draw.reducible
     if not tamed and (message := tail_warning(experiment)):
-        warnings.warn(message, UserWarning, stacklevel=2)
+        warnings.warn(message, UserWarning, stacklevel=4)
     values = with_unobserved(np.array([mean.mean]), point)
     return Risks(values, np.array([SIMULATED]), chosen, mean.stderr * share)
+
+
+def _noise(points: Points) -> Floats:
+    if points["xi"].min() < _LEAST_SNR:
+        raise NoFormula(
+            f"no finite-size formula covers this size, and a simulation needs snr >= {_LEAST_SNR:g}"
+        )
+    return points["one_minus_xi"] / points["xi"]
 
 
 def _direct_mean(experiment: Experiment) -> RunningMean:

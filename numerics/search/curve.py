@@ -44,7 +44,9 @@ class Curve:
     def dips(self) -> tuple[int, ...]:
         """b and n/b behave alike, so there may be a dip on each side of sqrt(n)."""
         root = math.sqrt(self.n)
-        left, right = self.best(high=root), self.best(low=root)
+        # Near n the risk returns to that of b = 1, which is no second dip.
+        last = max(self.usual, self.sizes[self.best()])
+        left, right = self.best(high=root), self.best(root, last)
         middle = self.best(root / math.sqrt(2), root * math.sqrt(2))
         if left is None or right is None or middle is None:
             return ()

@@ -86,6 +86,7 @@ def finite_optimum(tree: Estimator, point: Points, curve: Curve) -> tuple[Pick, 
 def _by_formula(tree: Estimator, points: Points, sizes: Floats) -> Curve:
     n = int(points["n"][0])
     risks = np.mean([risks_at(tree, point, sizes) for point in each(points)], axis=0)
-    # Above n/2 there are two unequal batches, which BMN's smaller sizes nearly always match.
+    # Above n/2 BMN has two unequal batches and mirrors a smaller b, which is as good unless n is
+    # near p and the noise is low.
     usual = n if isinstance(tree.core, BatchAverage) else n / 2
     return Curve(n, sizes, risks, np.zeros(len(sizes)), usual)

@@ -258,10 +258,17 @@ def _notes(advice: BatchAdvice) -> tuple[str, ...]:
         )
     elif advice.b == 1 and unshrunk and not advice.uncovered:
         notes.append("Whole batches do not help here: b = 1 is plain min-norm.")
+    elif advice.n and advice.b > max(1, advice.n / 2) and interpolates_summaries(tree):
+        rest = advice.n - advice.b
+        notes.append(
+            f"This b makes two unequal batches, of {advice.b} and {rest} rows."
+            if rest
+            else "This b makes one batch of all the rows, whose solution is min-norm's."
+        )
     if advice.uncovered:
         left_out = sum(last - first + 1 for first, last in advice.uncovered)
         notes.append(
-            f"No formula covers some sizes, and simulating all of them would take long. Left out: "
+            "No formula covers some sizes, and simulating all of them would take long. Left out: "
             f"{left_out} from b = {advice.uncovered[0][0]} to {advice.uncovered[-1][1]}. "
             "Narrow the search with min_b and max_b, or use simulate there."
         )

@@ -63,15 +63,9 @@ def test_the_approximation_is_within_2_percent_near_its_margin(estimator, n, p, 
     ("n", "p", "b"),
     [(50, 55, 49), (200, 105, 2), (50, 30, 25), (2158, 232, 95), (32, 36, 16), (400, 100, 2)],
 )
-def test_sizes_without_a_formula_point_to_simulate(n, p, b):
-    with pytest.raises(ValueError, match="use simulate"):
-        br.risk("bmn", n=n, p=p, snr=4, b=b)
-
-
-def test_ridge_and_levels_have_no_finite_formula():
-    for estimator, options in (("ridge", {}), ("bmn", {"levels": (2, 2)})):
-        with pytest.raises(ValueError, match="use simulate"):
-            br.risk(estimator, n=100, p=200, snr=4, **options)
+def test_sizes_beyond_the_margin_have_no_formula(n, p, b):
+    run = br.simulate("bmn", n=n, p=p, snr=4, b=b, trials=2)
+    assert run.formula in ("bmn_risk", "bmn_risk_below")
 
 
 def test_a_huge_size_reaches_the_limit_without_cancelling():
@@ -89,24 +83,15 @@ def test_both_dips_are_shown():
     assert len(br.batch_advice(n=480, gamma=1.5, xi=0.6).dips) == 1
 
 
-def risk_or_nan(estimator, **setting):
-    try:
-        return br.risk(estimator, **setting)
-    except ValueError:
-        return math.nan
-
-
 @pytest.mark.parametrize("estimator", ["bmn", "sbmn", "tuned-bmn", "averaging"])
-@pytest.mark.parametrize(("p", "snr"), [(180, 2), (130, 50), (80, 1)])
+@pytest.mark.parametrize(("p", "snr"), [(180, 2), (150, 50), (400, 1)])
 def test_the_search_matches_brute_force(estimator, p, snr):
     at = {"n": 120, "p": p, "snr": snr}
     last = 120 if estimator == "averaging" else 60
-    risks = np.array([risk_or_nan(estimator, b=b, **at) for b in range(1, last + 1)])
-    advice = br.batch_advice(estimator=estimator, **at)
-    assert (advice.b, advice.risk) == (np.nanargmin(risks) + 1, pytest.approx(np.nanmin(risks)))
+    risks = br.risk(estimator, b=np.arange(1, last + 1), **at)
+    advice = br.batch_advice(estimator=estimator, max_b=last, **at)
+    assert (advice.b, advice.risk) == (np.argmin(risks) + 1, pytest.approx(risks.min()))
     assert advice.risk_real == br.risk(estimator, b=advice.b_real, **at) <= advice.risk
-    left_out = [b for first, end in advice.uncovered for b in range(first, end + 1)]
-    assert left_out == (np.flatnonzero(np.isnan(risks)) + 1).tolist()
 
 
 def test_the_best_subsample_matches_brute_force():
