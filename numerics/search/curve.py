@@ -45,7 +45,7 @@ class Curve:
         """b and n/b behave alike, so there may be a dip on each side of sqrt(n)."""
         root = math.sqrt(self.n)
         # Near n the risk returns to that of b = 1, which is no second dip.
-        last = max(self.usual, self.sizes[self.best()])
+        last = max(self.usual, float(self.sizes[self.best()]))
         left, right = self.best(high=root), self.best(root, last)
         middle = self.best(root / math.sqrt(2), root * math.sqrt(2))
         if left is None or right is None or middle is None:
