@@ -137,9 +137,8 @@ def _expected_curve(request: Request, points: Points, found: Decomposition) -> t
     # Only the limit covers a penalty or a fixed factor, and it needs small batches.
     sizes = np.arange(1.0, max(2, int(min(MAX_CROWDING * found.p, math.sqrt(found.n)))) + 1)
     risks = np.array([_limit(request, points, found, b).values.mean() for b in sizes])
-    return Curve(
-        found.n, sizes, risks, np.zeros(len(sizes))
-    ), "the limit formula (derived for b > 1)"
+    curve = Curve(found.n, sizes, risks, stderrs=np.zeros(len(sizes)))
+    return curve, "the limit formula (derived for b > 1)"
 
 
 def _limit(request: Request, points: Points, found: Decomposition, b: float) -> Risks:

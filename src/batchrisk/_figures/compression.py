@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from batchrisk._figures import Plot
-from batchrisk.numerics.figures.drawing import draw, new_axes
+from batchrisk.numerics.figures.drawing import draw_figure
 from batchrisk.numerics.figures.panels import Panel, Series
 
 _CAPTION = "Cross-validated error against bytes sent, for summaries and for one row in b."
@@ -27,6 +27,5 @@ def compression_plot(rows: Sequence[Mapping[str, float]], b: float, tolerance: f
     series.append(Series(f"largest b below it: {b:g}", sent[chosen], error[chosen], "bmn", "star"))
     labels = "The cost of compression", "bytes sent", "error over the target's variance"
     panels = (Panel(*labels, tuple(series), log_x=True, log_y=bool(error.min() > 0)),)
-    (axes,) = new_axes(panels)
-    draw(panels[0], axes)
+    (axes,) = draw_figure(panels)
     return Plot("compression", _CAPTION, axes.figure.figure, (axes,), panels)
