@@ -7,13 +7,14 @@ drawn more often and weighted down. With more batches, X is drawn for many trial
 
 import math
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from batchrisk.numerics.estimators.batches import size_counts
-from batchrisk.numerics.estimators.summaries import summarise
+from batchrisk.numerics.estimators.summaries import WEIGHT_RULES, summarise
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.montecarlo.direct import generator
 from batchrisk.numerics.montecarlo.experiment import Design
@@ -33,25 +34,33 @@ _LEAST_NOISE = 1e-8
 
 @dataclass(frozen=True)
 class OneLevel:
-    """`nu` and `scale` list the problems over which each trial's risk is averaged."""
+    """`nu` and `scale` list the problems over which each trial's risk is averaged.
+
+    The weights are the paper's, or with `by_labels` the batches' labels.
+    """
 
     n: int
     p: int
     b: float
     nu: Floats
     scale: Floats
+    by_labels: bool = False
 
     @cached_property
     def reducible(self) -> bool:
         counts = size_counts(self.n, self.b)
         return sum(counts.values()) < self.p and (
-            max(counts) < self.p or self.nu.min() >= _LEAST_NOISE
+            self.by_labels or max(counts) < self.p or self.nu.min() >= _LEAST_NOISE
         )
+
+    @property
+    def _steps(self) -> int:
+        return 1 if self.by_labels and self.reducible else math.ceil(self.n / self.b)
 
     @property
     def cost(self) -> float:
         """About the microseconds that a trial takes."""
-        m = math.ceil(self.n / self.b)
+        m = self._steps
         if self.reducible:
             return len(self.nu) * 0.3 * (m + 2)
         summarising = m * (2 + 0.15 * min(self.b, self.p) ** 2)
@@ -62,14 +71,14 @@ class OneLevel:
     @property
     def overhead(self) -> float:
         """The microseconds that a call takes, however few its trials."""
-        return 500 + (15 * self.n / self.b if self.reducible else 0)
+        return 500 + (15 * self._steps if self.reducible else 0)
 
     def __call__(self, seed: int, trials: range) -> Floats:
         """Values whose mean estimates the mean risk. Weighting leaves them without its law."""
         rng = generator(seed, Design(self.n, self.p), trials.start, _STREAM)
         if self.reducible:
             sampler = self._reduced
-            step = max(_LEAST_AT_ONCE, _ENTRIES_AT_ONCE // math.ceil(self.n / self.b + 4))
+            step = max(_LEAST_AT_ONCE, _ENTRIES_AT_ONCE // (self._steps + 4))
         else:
             sampler, step = self._stacked, max(1, 4 * _ENTRIES_AT_ONCE // (self.n * self.p))
         nu, scale = np.tile(self.nu, len(trials)), np.tile(self.scale, len(trials))
@@ -82,25 +91,34 @@ class OneLevel:
 
     def _reduced(self, rng: np.random.Generator, nu: Floats, scale: Floats) -> Floats:
         tilted = _TiltedChiSquare(np.ones(len(nu)))
-        runs = (
-            (batch_solutions if size < self.p else _least_squares_solutions)(
-                rng, np.full(min(_BATCHES_AT_ONCE, count - done), size), self.p, nu, len(nu), tilted
-            )
-            for size, count in size_counts(self.n, self.b).items()
-            for done in range(0, count, _BATCHES_AT_ONCE)
-        )
+        runs = self._solutions(rng, nu, tilted)
         a, c, d = deque(accumulate(rng, runs, self.p, len(nu), tilted), maxlen=1).pop()
         overlap = c / (1 + a)
         across = np.maximum(d - c * overlap - overlap**2, 0)
         return np.stack([(1 - scale * overlap) ** 2 + scale**2 * across, tilted.weights])
 
+    def _solutions(
+        self, rng: np.random.Generator, nu: Floats, tilted: "_TiltedChiSquare"
+    ) -> Iterator[tuple[Floats, Floats]]:
+        counts, at = size_counts(self.n, self.b), (self.p, nu, len(nu), tilted)
+        if self.by_labels:
+            yield batch_solutions(rng, np.array([sum(counts.values())]), *at, np.array([self.n]))
+            return
+        for size, count in counts.items():
+            draw = batch_solutions if size < self.p else _least_squares_solutions
+            for done in range(0, count, _BATCHES_AT_ONCE):
+                yield draw(rng, np.full(min(_BATCHES_AT_ONCE, count - done), size), *at)
+
     def _stacked(self, rng: np.random.Generator, nu: Floats, scale: Floats) -> Floats:
         """The real summaries, with the signal along the first feature."""
         trials, summaries = len(nu), []
+        weights = WEIGHT_RULES["labels"] if self.by_labels else None
         for size, count in size_counts(self.n, self.b).items():
             X = rng.standard_normal((trials * count * size, self.p))
             y = X[:, 0] + np.repeat(np.sqrt(nu), count * size) * rng.standard_normal(len(X))
-            summaries.append(np.column_stack(summarise(X, y, size)).reshape(trials, count, -1))
+            summaries.append(
+                np.column_stack(summarise(X, y, size, weights=weights)).reshape(trials, count, -1)
+            )
         rows, labels = np.split(np.concatenate(summaries, axis=1), [self.p], axis=2)
         if rows.shape[1] < self.p:
             theta = np.linalg.pinv(rows) @ labels

@@ -151,10 +151,14 @@ def batch_solutions(
     nu: float | Floats,
     trials: int,
     divisor: ChiSquare = chi2,
+    rows: Counts | None = None,
 ) -> tuple[Floats, Floats]:
-    """Each batch solution's overlap and squared norm, over its length across the signal."""
+    """Each batch solution's overlap and squared norm, over its length across the signal.
+
+    Summaries by label weights are such a batch too, whose labels have the length of all the `rows`.
+    """
     xi, noise_share = 1 / (1 + nu), nu / (1 + nu)
-    rho = np.sqrt(chi2(rng, sizes, trials) / xi)
+    rho = np.sqrt(chi2(rng, sizes if rows is None else rows, trials) / xi)
     x1 = xi * rho + np.sqrt(noise_share) * rng.standard_normal(rho.shape)
     x2 = np.sqrt(noise_share * chi2(rng, sizes - 1, trials))
     l1, l2 = np.sqrt(divisor(rng, p - sizes + 1, trials)), np.sqrt(divisor(rng, p - sizes, trials))

@@ -28,7 +28,7 @@ from batchrisk.numerics.risk.correlated import correlated_risk
 from batchrisk.numerics.risk.limit import Risks
 from batchrisk.numerics.risk.spectrum import MAX_CROWDING, flat_spectrum
 from batchrisk.numerics.search.curve import Curve
-from batchrisk.numerics.search.finite import averaged_curve
+from batchrisk.numerics.search.finite import averaged_curve, averaged_label_curve
 
 CANDIDATES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 
@@ -126,19 +126,26 @@ def _by_theory(request: Request, given: Tuning, diagnosis: Diagnosis) -> Tuning:
 def _expected_curve(request: Request, points: Points, found: Decomposition) -> tuple[Curve, str]:
     """An average, since an estimate of "no noise" must not lead to the interpolation point."""
     if isinstance(request.shrinkage, str) and not request.penalty:
+        if request.weights is WEIGHT_RULES["labels"]:
+            tree = pipeline(Batches("b", "labels"), *_tree(request).stages[1:])
+            curve = averaged_label_curve(tree, points)
+            return curve, f"simulation or, at b = 1, the exact formula{_simulation_remark(curve)}"
         sizes = np.arange(1.0, min(found.n, _MOST_SIZES) + 1)
         curve = averaged_curve(_tree(request), points, sizes)
         source = "the finite-size formula (approximate for b > 1)"
         if curve.stderrs.any():
             source += " or, where that is not good enough, by simulation"
-        if stderr := curve.stderrs[curve.nearly_best(_NEAR_ENOUGH)]:
-            source += f" (as at this b, with standard error {stderr:.2g})"
-        return curve, source
+        return curve, source + _simulation_remark(curve)
     # Only the limit covers a penalty or a fixed factor, and it needs small batches.
     sizes = np.arange(1.0, max(2, int(min(MAX_CROWDING * found.p, math.sqrt(found.n)))) + 1)
     risks = np.array([_limit(request, points, found, b).values.mean() for b in sizes])
     curve = Curve(found.n, sizes, risks, stderrs=np.zeros(len(sizes)))
     return curve, "the limit formula (derived for b > 1)"
+
+
+def _simulation_remark(curve: Curve) -> str:
+    stderr = curve.stderrs[curve.nearly_best(_NEAR_ENOUGH)]
+    return f" (this b's risk is simulated, with standard error {stderr:.2g})" if stderr else ""
 
 
 def _limit(request: Request, points: Points, found: Decomposition, b: float) -> Risks:

@@ -10,7 +10,7 @@ import numpy as np
 
 from batchrisk.numerics.estimators.choice import Choice
 from batchrisk.numerics.estimators.solves import unpenalised_solves
-from batchrisk.numerics.estimators.stages import BEST, Estimator, MinNorm, NoFormula, Ridge
+from batchrisk.numerics.estimators.stages import BEST, Batches, Estimator, MinNorm, NoFormula, Ridge
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.formulas.points import Points, count, describe, evaluate
 from batchrisk.numerics.montecarlo.direct import direct_block
@@ -34,7 +34,7 @@ def batch_means(tree: Estimator, points: Points, sizes: Floats) -> list[RunningM
     scales = scale_of(tree, each_size | {"b": np.repeat(sizes, count(points))})
     n, p, nu = int(points["n"][0]), int(points["p"][0]), _noise(points)
     samplers = (
-        OneLevel(n, p, b, nu, scale)
+        OneLevel(n, p, b, nu, scale, Batches("b", "labels") in tree.rows)
         for b, scale in zip(sizes.tolist(), scales.reshape(-1, len(nu)), strict=True)
     )
     first = FIRST_TRIALS // len(nu)

@@ -58,6 +58,20 @@ def averaged_curve(tree: Estimator, points: Points, sizes: Floats) -> Curve:
     return curve
 
 
+def averaged_label_curve(tree: Estimator, points: Points) -> Curve:
+    """The same for label weights, which have a finite-size formula only at b = 1.
+
+    Only the number of batches matters to them, so the smallest b with each number is tried.
+    """
+    n, p = int(points["n"][0]), points["p"][0]
+    sizes = np.unique(np.ceil(n / np.arange(1, n + 1)))
+    risks = np.where(np.abs(np.ceil(n / sizes) - p) <= 1, np.inf, np.nan)
+    risks[:1] = _by_formula(tree, points, sizes[:1]).risks
+    curve = Curve(n, sizes, risks, np.zeros(len(sizes)))
+    race(tree, points, curve, effort=_AVERAGED_EFFORT)
+    return curve
+
+
 def finite_optimum(tree: Estimator, point: Points, curve: Curve) -> tuple[Pick, Pick]:
     """The best whole b, then the best of that and the even splits n/m."""
     whole, n = pick(curve, curve.best()), curve.n

@@ -64,6 +64,19 @@ def test_weighting_gives_honest_errors_where_the_variance_is_infinite(n, p, b):
     assert covered.sum() >= 25
 
 
+@pytest.mark.parametrize(("p", "b"), [(12, 5), (6, 15), (6, 2)])
+def test_label_weights_are_sampled_as_they_are_fitted(p, b):
+    rng, real = np.random.default_rng(0), []
+    for X in rng.standard_normal((2000, 30, p)):
+        y = X[:, 0] + 0.5 * rng.standard_normal(30)
+        weights = y.reshape(-1, b) / np.linalg.norm(y.reshape(-1, b), axis=1, keepdims=True)
+        summaries = np.einsum("jb,jbp->jp", weights, np.c_[X, y].reshape(-1, b, p + 1))
+        theta = np.linalg.lstsq(summaries[:, :p], summaries[:, p])[0]
+        real.append(theta @ theta - 2 * theta[0] + 1)
+    ours = OneLevel(30, p, b, np.array([0.25]), np.ones(1), by_labels=True)(0, range(2000))
+    assert abs(np.mean(ours) - np.mean(real)) < 4 * math.sqrt((np.var(ours) + np.var(real)) / 2000)
+
+
 def test_a_running_mean_is_that_of_all_its_trials():
     values = np.random.default_rng(0).normal(5, 1, 1 << 15)
     mean = RunningMean(lambda _, trials: values[trials], cost=1)
@@ -118,10 +131,11 @@ def test_a_size_that_formulas_cover_needs_no_simulator():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
-def test_the_regressor_considers_sizes_without_a_formula():
+@pytest.mark.parametrize("weights", ["min-norm", "labels"])
+def test_the_regressor_considers_sizes_without_a_formula(weights):
     rng = np.random.default_rng(0)
     X = rng.standard_normal((32, 30))
     y = X @ rng.standard_normal(30) / math.sqrt(30) + 0.5 * rng.standard_normal(32)
-    model = br.BatchMinNormRegressor(fit_intercept=False, batch_size="auto").fit(X, y)
-    assert 3 <= model.batch_size_ <= 16
+    model = br.BatchMinNormRegressor(fit_intercept=False, weights=weights).fit(X, y)
+    assert 1 < model.batch_size_ <= 16  # Formulas cover only b = 1 here.
     assert "standard error" in model.reason_
