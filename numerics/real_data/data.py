@@ -31,6 +31,12 @@ class Data:
         """The largest magnitude in X. It takes two passes over X, which some fits never need."""
         return _largest_magnitude("X", self.X)
 
+    @cached_property
+    def means(self) -> Floats:
+        """Of the columns, in one quick pass, which does not spare the digits of a large mean."""
+        with np.errstate(invalid="ignore", over="ignore"):
+            return np.full(len(self.X), 1 / len(self.X)) @ self.X
+
     def take(self, rows: slice | NDArray[np.intp]) -> "Data":
         return Data(self.X[rows], self.y[rows], self.eps)
 
@@ -38,9 +44,11 @@ class Data:
 def checked_data(X: ArrayLike, y: ArrayLike) -> Data:
     features, labels = as_floats("X", X, truth_values=True), as_floats("y", y, truth_values=True)
     require_shapes(features.shape, labels.shape)
+    data = Data(features, labels, recorded_precision(X))
     _largest_magnitude("y", labels)
-    _largest_magnitude("X", features)
-    return Data(features, labels, recorded_precision(X))
+    if not np.isfinite(data.means).all():
+        _largest_magnitude("X", features)
+    return data
 
 
 def require_shapes(X: tuple[int, ...], y: tuple[int, ...]) -> None:
@@ -92,5 +100,7 @@ def _largest_magnitude(name: str, values: Floats) -> float:
     low, high = float(values.min()), float(values.max())
     if not (math.isfinite(low) and math.isfinite(high)):
         index = np.argwhere(~np.isfinite(values))[0].tolist()
-        raise ValueError(f"{name}{index} is {values[tuple(index)]}: every entry must be finite")
+        raise ValueError(
+            f"{name}{index} is {values[tuple(index)]}: every entry must be finite, not NaN or inf"
+        )
     return max(-low, high)

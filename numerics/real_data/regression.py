@@ -81,7 +81,7 @@ class Regression:
         n, edges = len(data.y), batch_edges(len(data.y), self.b)
         # The sparse product would copy an X that is stored by columns.
         if len(edges) <= n and self.weights and data.X.flags.c_contiguous and _near_origin(data.X):
-            return self._in_one_pass(data, edges, self.weights)
+            return self._by_sparse_product(data, edges, self.weights)
         centre = centre_of(data) if self.intercept else None
         if len(edges) <= n:
             return Reduced(self._summaries(data, edges, centre), centre)
@@ -93,20 +93,17 @@ class Regression:
     def _order(self, n: int) -> NDArray[np.intp] | None:
         return None if self.shuffle is None else np.random.default_rng(self.shuffle).permutation(n)
 
-    def _in_one_pass(self, data: Data, edges: NDArray[np.intp], rule: LabelRule) -> Reduced:
-        """Weights that ignore X make the summaries and the means one sparse product with it."""
-        n, m, order = len(data.y), len(edges) - 1, self._order(len(data.y))
-        order = np.arange(n) if order is None else order
-        level = mean_label(data.y) if self.intercept else 0.0
-        y, batch = data.y[order] - level, np.repeat(np.arange(m), np.diff(edges))
+    def _by_sparse_product(self, data: Data, edges: NDArray[np.intp], rule: LabelRule) -> Reduced:
+        """Weights that ignore X make the summaries one sparse product with it."""
+        order = self._order(len(data.y))
+        order = np.arange(len(data.y)) if order is None else order
+        centre = Centre(data.means, 0.0, mean_label(data.y)) if self.intercept else None
+        y = data.y[order] - centre.label if centre else data.y[order]
         weights = row_weights(y, edges, rule)
-        entries = np.append(weights, np.full(n, 1 / n))
-        places = np.append(batch, np.full(n, m)), np.tile(order, 2)
-        product = scipy.sparse.csc_array((entries, places)) @ data.X
-        rows, means, centre = product[:m], product[m].copy(), None
-        if self.intercept:
-            centre = Centre(means, 0.0, level)
-            rows = blas.dger(-1.0, means, np.bincount(batch, weights), a=rows.T, overwrite_a=1).T
+        rows = scipy.sparse.csr_array((weights, order, edges)) @ data.X
+        if centre:
+            totals = np.add.reduceat(weights, edges[:-1])
+            rows = blas.dger(-1.0, centre.origin, totals, a=rows.T, overwrite_a=1).T
         return Reduced(Data(rows, np.add.reduceat(weights * y, edges[:-1]), data.eps), centre)
 
     def _summaries(self, data: Data, edges: NDArray[np.intp], centre: Centre | None) -> Data:

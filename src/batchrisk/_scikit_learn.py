@@ -11,10 +11,9 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
 from batchrisk.numerics.formulas.compiled import Floats
-from batchrisk.numerics.inputs.checks import as_floats
 from batchrisk.numerics.inputs.shapes import int_if_whole
 from batchrisk.numerics.real_data.cautions import warn_at_a_glance
-from batchrisk.numerics.real_data.data import Data, recorded_precision
+from batchrisk.numerics.real_data.data import checked_data
 from batchrisk.numerics.real_data.request import checked_request
 from batchrisk.numerics.real_data.tuning import tuned_fit
 
@@ -121,9 +120,9 @@ class BatchMinNormRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
             self.shuffle,
             seed,
         )
-        rows, labels = validate_data(self, X, y, dtype=_DTYPES, y_numeric=True)
-        labels = as_floats("y", labels, truth_values=True)
-        data = Data(rows.astype(np.float64, copy=False), labels, recorded_precision(rows))
+        # `checked_data` looks for NaN and infinity, in a pass that the fit needs anyway.
+        checks = {"dtype": _DTYPES, "y_numeric": True, "ensure_all_finite": False}
+        data = checked_data(*validate_data(self, X, y, **checks))
         warn_at_a_glance(request, data)
         tuning, line = tuned_fit(request, data)
         chosen, diagnosis = tuning.regression, tuning.diagnosis
