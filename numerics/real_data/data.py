@@ -35,7 +35,7 @@ class Data:
     def means(self) -> Floats:
         """Of the columns, in one quick pass, which does not spare the digits of a large mean."""
         with np.errstate(invalid="ignore", over="ignore"):
-            return np.full(len(self.X), 1 / len(self.X)) @ self.X
+            return np.asarray(np.full(len(self.X), 1 / len(self.X)) @ self.X)
 
     def take(self, rows: slice | NDArray[np.intp]) -> "Data":
         return Data(self.X[rows], self.y[rows], self.eps)

@@ -100,7 +100,7 @@ class Regression:
         centre = Centre(data.means, 0.0, mean_label(data.y)) if self.intercept else None
         y = data.y[order] - centre.label if centre else data.y[order]
         weights = row_weights(y, edges, rule)
-        rows = scipy.sparse.csr_array((weights, order, edges)) @ data.X
+        rows = np.asarray(scipy.sparse.csr_array((weights, order, edges)) @ data.X)
         if centre:
             totals = np.add.reduceat(weights, edges[:-1])
             rows = blas.dger(-1.0, centre.origin, totals, a=rows.T, overwrite_a=1).T
