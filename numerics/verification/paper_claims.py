@@ -18,7 +18,9 @@ from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.inputs.problem import noise_level, problem_size
 from batchrisk.numerics.inputs.shapes import flatten
 from batchrisk.numerics.montecarlo.runner import Sampling
-from batchrisk.numerics.risk.routes import risks_of
+from batchrisk.numerics.risk.latent import latent_model
+from batchrisk.numerics.risk.routes import prediction_risks, risks_of
+from batchrisk.numerics.risk.spectrum import checked_covariance, spectrum_of
 from batchrisk.numerics.search.limit import minimise
 from batchrisk.numerics.verification.cases import Case
 from batchrisk.numerics.verification.simulation import compare
@@ -184,6 +186,23 @@ def _dips_for_whole_b(_how: Sampling) -> bool:
     return bool(round(before - after, 2) == 0.17)
 
 
+def _latent_space(_how: Sampling) -> bool:
+    n, d = 400, 20
+
+    def risks(name: str, features: int, **options: Any) -> Floats:
+        model = latent_model(features, d)
+        spectrum = spectrum_of(checked_covariance(model.pop("spectrum"), model.pop("signal")))
+        choice, noise = choose(name, **options), noise_level(xi=[0.3, 0.5, 0.8, 0.99])
+        _, points = flatten(problem_size(None, n, features) | noise | choice.values | model)
+        return prediction_risks(choice, points, spectrum).values
+
+    counts = np.rint(n * np.geomspace(0.1, 100, 19)).astype(int).tolist()
+    bmn = np.array([risks("bmn", features, b=2) for features in counts])
+    least_at_the_end = np.all(bmn.argmin(axis=0) == len(counts) - 1)
+    no_peak = np.isinf(risks("min-norm", n)).all() and _never_rises(bmn[counts.index(n) - 1 :], 0)
+    return bool(least_at_the_end and no_peak and np.isinf(risks("bmn", n // 2, b=2)).all())
+
+
 CLAIMS = (
     Claim(
         "b = 1 is min-norm",
@@ -336,5 +355,16 @@ CLAIMS = (
         "At xi = 0.99, BMN's risk falls by 0.17 between gamma = 1.03 and 1.11.",
         "optimal_batch_size",
         _dips_for_whole_b,
+    ),
+    Claim(
+        "latent space",
+        "In the latent-space model BMN's risk, like min-norm's, is least as gamma grows, "
+        "and it does not explode at gamma = 1.",
+        ON_A_RANGE,
+        "By the formula for correlated features, at b = 2, n = 400, 20 hidden variables, gamma "
+        "from 0.1 to 100 and xi from 0.3 to 0.99. The peak moves to gamma = 1/b. "
+        "The figure latent-space has simulations.",
+        "prediction_risk",
+        _latent_space,
     ),
 )

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from batchrisk._figures import against_averaging, best_size, moreau, ours, risk_curves
+from batchrisk._figures import against_averaging, best_size, latent, moreau, ours, risk_curves
 from batchrisk._figures.recipe import Recipe
 
 _SMALL = {"n": 200, "trials": 60}
@@ -96,6 +96,12 @@ RECIPES = {
         "Risk of BMN against b: the limit, the paper's bound, the finite-size formula, simulation",
         ours.batch_size,
         {"gamma": 1.5, "xi": 0.8, "n": 480, "trials": 200},
+    ),
+    "latent-space": Recipe(
+        "Min-norm and BMN when d = n/10 hidden variables drive the features and the label. "
+        "The theory of the paper's weights needs b far below d; that of label weights does not",
+        latent.latent_space,
+        {"b": (2, 8), "xi": 0.8, "n": 200, "trials": 40},
     ),
     **moreau.RECIPES,
 }
