@@ -9,7 +9,7 @@ import batchrisk as br
 from batchrisk._figures.catalogue import RECIPES
 from batchrisk.numerics.figures.looks import looks_of
 from batchrisk.numerics.montecarlo.runner import Sampling
-from batchrisk.numerics.verification import paper_claims
+from batchrisk.numerics.verification import claim_checks
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "figure-format-1.csv"
 
@@ -123,7 +123,7 @@ def test_bad_input_is_named(cli, line, cause):
 
 
 def test_the_claims_checks_can_fail():
-    assert not paper_claims._is_min_norm(Sampling(), (2,), orthogonal=False)
-    assert not paper_claims._never_rises(np.array([3.0, 2.0, 2.1]), axis=0)
-    assert not paper_claims._proved(br.formula("bmn_risk").expr, ">", 1, paper_claims.ABOVE)
-    assert not paper_claims._tends(br.formula("bmn_risk").expr, br.symbols.gamma, 0)
+    assert not claim_checks.is_min_norm(Sampling(), (2,), orthogonal=False)
+    assert not claim_checks._never_rises(np.array([3.0, 2.0, 2.1]), axis=0)
+    assert not claim_checks._proved(br.formula("bmn_risk").expr, ">", 1, claim_checks.ABOVE)
+    assert not claim_checks._tends(br.formula("bmn_risk").expr, br.symbols.gamma, 0)

@@ -1,7 +1,6 @@
 """Figures that go beyond the paper."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import product
 
 import numpy as np
@@ -60,9 +59,9 @@ def batch_size(settings: Settings) -> Iterator[Panel]:
             bmn.finite(f"$n = {n}$ (approximate)", n),
             bmn.simulated("simulated BMN", settings),
         ]
-        with suppress(ValueError):  # No size may be covered by the finite-size formula.
-            best = optimal_batch_size(n=n, gamma=gamma, xi=xi)
-            series.append(Series(f"its best, $b = {best.b}$", [best.b], [best.risk], "bmn", "star"))
+        best = optimal_batch_size(n=n, gamma=gamma, xi=xi, max_b=n // 2)
+        label = f"best, $b = {best.b}$" + (" (simulated)" if best.stderr else "")
+        series.append(Series(label, [best.b], [best.risk], "bmn", "star"))
         title = stated(settings, gamma=gamma, xi=xi)
         yield Panel(
             title, BATCH, RISK, tuple(series), log_x=True, top=2.5 * float(np.median(limit))
@@ -73,7 +72,7 @@ def exact_risk(settings: Settings) -> Iterator[Panel]:
     for b, xi, name in product(settings.b, settings.xi, ("bmn", "sbmn")):
         gamma, tried = np.geomspace(1.02 / b, 4, 300), np.geomspace(1.6 / b, 3.8, 9)
         each = Contender(name, Cut("gamma", {"xi": xi}, gamma, tried), b)
-        exact = each.limit("exact (derived)")
+        exact = each.limit("exact (derived)", "solid")
         series = (
             each.limit("upper (reconstructed)", "dashed", "upper"),
             each.limit("lower (reconstructed)", "dotted", "lower"),
