@@ -53,9 +53,10 @@ def simulated_risk(choice: Choice, point: Points) -> Risks:
         assert isinstance(tree.core, Ridge)
         chosen["penalty"] = np.array([tree.core.penalty], dtype=float)
     solves = unpenalised_solves(tree, n, p)
-    if nu > 0 and any(abs(solve.rows - solve.columns) <= 1 for solve in solves):
+    if nu > 0 and p > 1 and any(abs(solve.rows - solve.columns) <= 1 for solve in solves):
         return Risks(evaluate(_INFINITE, seen), np.array([_INFINITE]), chosen)
-    if len(choice.levels) <= 1 and tree.core in (MinNorm(), Ridge(0)):
+    one_level = choice.tree.rows == (Batches("b"),) and len(choice.levels) <= 1
+    if one_level and tree.core in (MinNorm(), Ridge(0)):
         (mean,) = batch_means(choice.tree, seen, point["b"])
     else:
         mean = _direct_mean(experiment)

@@ -40,7 +40,7 @@ def test_only_simulated_entries_have_a_standard_error():
     [
         ("bmn", 27, {"b": 6}),
         ("sbmn", 8, {"b": 15}),
-        ("tuned-bmn", 12, {"b": 24.5, "observed_share": 0.7}),
+        pytest.param("tuned-bmn", 12, {"b": 24.5, "observed_share": 0.7}, marks=pytest.mark.slow),
         pytest.param("sbmn", 6, {"b": 1.5}, marks=pytest.mark.slow),
         pytest.param("ridge", 27, {"observed_share": 0.7}, marks=pytest.mark.slow),
         pytest.param("bmn", 27, {"levels": (2, 3)}, marks=pytest.mark.slow),
@@ -56,7 +56,7 @@ def test_simulated_risks_match_the_real_estimator(estimator, p, options):
 
 @pytest.mark.parametrize(("n", "p", "b"), [(10, 12, 1), (10, 12, 10), (12, 10, 12), (13, 10, 13)])
 def test_weighting_gives_honest_errors_where_the_variance_is_infinite(n, p, b):
-    """Min-norm, whose risk is known. Plain sample means cover it about 70% of the time."""
+    """Min-norm, whose risk is known. Plain sample means cover it too rarely."""
     values = OneLevel(n, p, b, np.array([0.25]), np.ones(1))(0, range(60_000)).reshape(30, -1)
     exact = br.risk("min-norm", n=n, p=p, snr=4)
     assert abs(values.mean() - exact) < 4 * values.std() / math.sqrt(values.size)
