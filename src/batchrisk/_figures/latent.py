@@ -15,7 +15,7 @@ from batchrisk.numerics.risk.latent import latent_model
 
 _SAMPLES_PER_HIDDEN = 10
 _TRIED = np.array([0.1, 0.17, 0.35, 0.7, 1, 1.5, 2.5, 5, 10, 20])
-_WEIGHTS = {"the paper's weights": "bmn", "label weights": "batches(b, labels) | min_norm()"}
+_WEIGHTS = {"the paper's weights": "bmn"}
 
 
 def latent_space(settings: Settings) -> Iterator[Panel]:
