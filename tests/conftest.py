@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -47,7 +48,7 @@ def cli(capsys):
 
 @pytest.fixture
 def pdflatex(tmp_path):
-    """Compiles a document, and fails on any error or overfull line."""
+    """Compiles a document, fails on any error or overfull line, and returns its pages."""
     if shutil.which("pdflatex") is None:
         if os.environ.get("CI"):
             pytest.fail("CI must compile the LaTeX, and pdflatex is missing")
@@ -56,12 +57,13 @@ def pdflatex(tmp_path):
     def compile_(document):
         (tmp_path / "document.tex").write_text(document, encoding="utf-8")
         command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape"]
-        for _ in range(2):
+        for _ in range(2 if re.search(r"ref\{|\\cite", document) else 1):
             done = subprocess.run([*command, "document.tex"], cwd=tmp_path, capture_output=True)
             log = done.stdout.decode(errors="replace")
             assert done.returncode == 0, log[-2000:]
         complaints = ("Overfull", "undefined", "multiply")
         assert not [line for line in log.splitlines() if any(word in line for word in complaints)]
+        return int(re.search(r"\((\d+) pages?", log.replace("\n", ""))[1])
 
     return compile_
 

@@ -61,8 +61,8 @@ def _batch(w: Script) -> tuple[sp.Expr, sp.Expr]:
         "The summary's feature along the signal is thus a share of its label, which takes the "
         "place of xi.",
         s / norm,
-        finite.wiener,
-        name=r"Z/Y",
+        finite.wiener.definition,
+        name=finite.wiener.notation,
     )
     across = w.identity(
         "Only a share of the summary's squared length lies across the signal.",

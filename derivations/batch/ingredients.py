@@ -41,10 +41,10 @@ _FORMS = (
     (noise_form, _W.T * _A * _W),
 )
 _CONVERGES = {
-    feature_form: "The form $a$ tends to that limit times a second moment.",
+    feature_form: "The form $a$ tends to the trace's limit times a second moment.",
     mixed_form: r"By polarisation, $2e$ is the form of $\mathbf{Z} + \mathbf{W}$ less those of "
     r"$\mathbf{Z}$ and $\mathbf{W}$, so $e$ converges too.",
-    noise_form: "The form $f$ of the noise converges in the same way.",
+    noise_form: "The form $f$ tends to the trace's limit times the noise's second moment.",
 }
 _PRODUCTS = {
     "signal": _Z.T * _K * _Z,

@@ -138,7 +138,9 @@ def premises(argument: Argument) -> tuple[Premise, ...]:
                 found += step.claim.premise.with_needs()
         if part.target and not part.steps and not part.is_definition:
             citation = f"the formula {part.target.name}, which is stated and not derived"
-            found.append(Premise(citation, _KIND_IF_STATED[part.target.source.status]))
+            source = part.target.source
+            statement = f"{part.target.title}. Source: {source.place}."
+            found.append(Premise(citation, _KIND_IF_STATED[source.status], statement))
     return tuple(dict.fromkeys(found))
 
 

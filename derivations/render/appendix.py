@@ -24,7 +24,14 @@ _RANDOM = (
     r"Random variables that are introduced with $\sim$ are independent. The law $\chi$ is that of "
     "the length of a standard normal vector, whose dimension is its subscript."
 )
-_END = r"\nobreak\hfill$\square$"
+_OUTCOMES = {
+    "proved": "proved symbolically",
+    "checked": "tested numerically but not proved",
+    "assumed": "assumed",
+    "undecided": "undecided",
+    "failed": "failed",
+}
+_END = r"\nobreak\hfill\nobreak\quad$\square$"
 
 
 def appendix(arguments: Sequence[Argument], style: Style, by_topic: bool = False) -> str:
@@ -205,13 +212,13 @@ class _Part:
     def _sentences(self, part: Argument, top: Argument, writer: Writer) -> Iterator[str]:
         target, last = part.target, route.concluding(part)
         if target and not part.steps:
-            title = writer.prose(_lower(target.title))
-            if target.source.status in ("published", "classical"):
+            origin = f"derived separately, as {identifier(target.name)}"
+            if part.is_definition:
+                origin = "a definition"
+            elif target.source.status != "derived":
                 origin = writer.prose(target.source.place)
-            else:
-                origin = f"batchrisk's {identifier(target.name)}"
-            statement = writer.statement(target, label_for(part))
-            yield f"We quote a result ({title}; {origin}). {statement}"
+            title = writer.prose(target.title)
+            yield rf"\emph{{{title}}} ({origin}). {writer.statement(target, label_for(part))}"
         for index, step in enumerate(part.steps):
             is_last = index == last and target is not None
             if not (is_last or step.from_user) and writer.was_shown(step):
@@ -246,12 +253,12 @@ class _Part:
         count = Counter(step.verdict.outcome for step in steps.values())
         ours = [part.target for part in self.results if part.target and not part.from_user]
         text = ""
-        if steps:
+        if found := [
+            f"{count[outcome]} {words}" for outcome, words in _OUTCOMES.items() if count[outcome]
+        ]:
             text = (
-                rf"\emph{{What was checked.}} Of the {len(steps)} steps shown, the machine proved "
-                f"{count['proved']} symbolically and tested {count['checked']} numerically, which "
-                f"is no proof; {count['assumed']} use an assumption. It checks the equations and "
-                "that they connect, and not the sentences that tie them to the model. "
+                rf"\emph{{What was checked.}} Steps shown: {listed(found)}. The machine checks the "
+                "equations and that they connect, not the sentences that tie them to the model. "
             )
         return rf"{{\small {text}{front.status_legend(ours)}\par}}"
 

@@ -50,7 +50,7 @@ def framed(title: str, body: str, writers: Sequence[Prose], style: Style) -> str
     """The fragment or the whole document, followed by the BibTeX entries that it needs."""
     works = list({work: None for prose in writers for work in prose.cited})
     # Mathematics in the text leaves few places to break a line.
-    body = f"\\begingroup\\setlength{{\\emergencystretch}}{{3em}}\n{body}\\par\\endgroup\n"
+    body = f"\\begingroup\\sloppy\n{body}\\par\\endgroup\n"
     if style.standalone:
         body = standalone(title, f"{body}\n\n{reference_list(works)}" if works else body)
     return f"{body}\n\\iffalse\n{bibtex(works)}\\fi\n" if works else body

@@ -84,7 +84,7 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
             return rf"\sqrt{{{self._print(expr.base)}}}"
         base = self._print(expr.base)
         simple = expr.base.is_Symbol or isinstance(expr.base, Quantity) or base.isdigit()
-        if not simple or "^" in base:
+        if not simple or re.search(r"[\^']", base):
             base = bracket(base)
         return f"{base}^{{{self._print(expr.exp)}}}"
 

@@ -163,6 +163,10 @@ class Naming:
 class Restated(Quantity):
     """A quantity in another variable, which keeps the original as its `stable` form."""
 
+    @property
+    def free_symbols(self) -> set[sp.Basic]:
+        return set(self.definition.free_symbols)
+
 
 def key(thing: sp.Basic) -> Hashable:
     """Equal for a record's value and the step that gives it, and for symbols of one name."""

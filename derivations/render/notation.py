@@ -103,7 +103,9 @@ def _word(word: str) -> str:
 
 
 def as_one_symbol(notation: str) -> str:
-    """A sum gets brackets, or the formulas that it enters would be wrong."""
+    """Fit to stand for a symbol. A sum gets brackets, or the formulas that it enters would be wrong."""
+    # Inside another accent, amsmath needs the braces.
+    notation = re.sub(rf"({_DECORATION})(?![A-Za-z]) *({_LETTER}|\d)", r"\1{\2}", notation)
     outside, before = notation, ""
     while outside != before:
         before, outside = outside, re.sub(r"\{[^{}]*\}|\([^()]*\)|[_^] *[+-]", "x", outside)
@@ -126,10 +128,8 @@ def is_notation(text: object) -> bool:
 def _read_symbols(tokens: list[str]) -> bool:
     """Take symbols with their scripts off the end of the list, up to a closing brace."""
     while True:
-        if tokens and re.fullmatch(_DECORATION, tokens[-1]):
-            tokens.pop()
-            if tokens and re.fullmatch(_WORDS, tokens[-1]):
-                return False
+        if not _read_decoration(tokens, _DECORATION):
+            return False
         if tokens[-1:] in (["\\max"], ["\\min"]):
             tokens.pop()
         elif not _read_argument(tokens):
@@ -139,14 +139,20 @@ def _read_symbols(tokens: list[str]) -> bool:
             scripts += tokens.pop()
             if scripts[-1] == "'":
                 continue
-            if tokens and re.fullmatch(rf"\\({_FONTS})", tokens[-1]):
-                tokens.pop()
-            if not _read_argument(tokens):
+            if not (_read_decoration(tokens, rf"\\({_FONTS})") and _read_argument(tokens)):
                 return False
         if not re.fullmatch(r"_?'*\^?|'*\^?_", scripts):
             return False
         if not tokens or tokens[-1] == "}":
             return True
+
+
+def _read_decoration(tokens: list[str], allowed: str) -> bool:
+    """There need be none; but if there is one, it needs something to decorate."""
+    if not tokens or not re.fullmatch(allowed, tokens[-1]):
+        return True
+    tokens.pop()
+    return bool(tokens and re.fullmatch(rf"{_LETTER}|[0-9{{]", tokens[-1]))
 
 
 def _read_argument(tokens: list[str]) -> bool:

@@ -45,6 +45,7 @@ class Writer:
     referred_to: set[Hashable]
     established: set[Hashable] = field(default_factory=set)
     has_random_variables: bool = False
+    _regime: Sequence[sp.Rel] = ()
     _labels: dict[Hashable, str] = field(default_factory=dict)
     _shown: set[object] = field(default_factory=set)
     _near: set[object] = field(default_factory=set)
@@ -57,6 +58,7 @@ class Writer:
     def start_result(self) -> None:
         """What came before is now too far back: it is defined again, or cited by its number."""
         self._near.clear()
+        self._regime = ()
 
     def was_shown(self, step: Step) -> bool:
         """Only a step with a named result can be cited from afar instead of repeated."""
@@ -107,7 +109,9 @@ class Writer:
                     self.prose.naming.stands_for.setdefault(key(new), symbol.name)
         lead, parts = lead_and_equation(step, self.show)
         maths = display(parts, self.show)
-        domain = dict.fromkeys((*(lemma_domain or ()), *step.provisos))
+        regime = () if lemma_domain in (None, self._regime) else lemma_domain
+        self._regime = lemma_domain or self._regime
+        domain = dict.fromkeys((*(regime or ()), *step.provisos))
         conditions = [f"${condition_latex(condition, self.show)}$" for condition in domain]
         references = self._references(step)
         self._note_result(step.result)
@@ -174,6 +178,8 @@ class Writer:
         """Of what has just been spelled and is not yet known, each after its own parts."""
         given = introductions(step) if step else {}
         known = self.established.difference(map(key, afresh))
+        if step:
+            known.update(key(q) for q in SHORTHANDS.values() if self.prose.naming.is_shared(q))
 
         def needed(things: list[sp.Basic]) -> Iterator[str]:
             for thing in things:

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from batchrisk.derivations.engine.argument import Argument, all_steps, sources
 from batchrisk.derivations.engine.steps import Step
+from batchrisk.theory.catalogue import MAIN_RESULTS
 from batchrisk.theory.core.quantity import Quantity
+from batchrisk.theory.core.record import Record
 
 # With its setting and assumptions, a proof of this many steps fills about three pages.
 MOST_STEPS = 24
@@ -52,9 +54,9 @@ def within_limit(argument: Argument, known: Container[object]) -> Argument:
             break
         shorter = {record: _quoting(argument, {record.value}) for record in lemmas}
         enough = [record for record in lemmas if _length(shorter[record]) <= MOST_STEPS]
-        # Others' results are quoted first, and then as little as will do.
+        # A main result is quoted first, then others' results, and then as little as will do.
         if enough:
-            chosen = max(enough, key=lambda r: (r.source.status != "derived", _length(shorter[r])))
+            chosen = max(enough, key=lambda r: (*_standing(r), _length(shorter[r])))
         else:
             chosen = min(lemmas, key=lambda record: _length(shorter[record]))
         argument = shorter[chosen]
@@ -74,6 +76,10 @@ def reading_order(argument: Argument) -> list[Argument]:
                 waiting.remove(part)
                 order.append(part)
     return [*order, argument]
+
+
+def _standing(record: Record) -> tuple[bool, bool]:
+    return record.name in MAIN_RESULTS, record.source.status != "derived"
 
 
 def _length(argument: Argument) -> int:

@@ -6,8 +6,11 @@ from itertools import groupby
 
 from batchrisk.derivations.render import front
 from batchrisk.derivations.render.document import Style, framed, written
+from batchrisk.derivations.render.equations import Equation, Notation
 from batchrisk.derivations.render.escaping import escape, identifier
 from batchrisk.derivations.render.latex import domain_latex, record_latex
+from batchrisk.derivations.render.layout import keeping
+from batchrisk.derivations.render.lines import display
 from batchrisk.derivations.render.prose import Prose
 from batchrisk.derivations.render.statement import check_variable, restated
 from batchrisk.theory.catalogue import RECORDS, TOPIC_OF
@@ -29,7 +32,7 @@ def snippet(record: Record, style: Style) -> str:
 
 
 def sheet(chosen: Sequence[Record], style: Style) -> str:
-    """Needs amsmath and amssymb. Each model brings its own setting and symbols."""
+    """Needs amsmath, amssymb and graphicx. Each model brings its own setting and symbols."""
     check_variable(style.variable, chosen)
     rank = {name: position for position, name in enumerate(RECORDS)}
     ordered = sorted(dict.fromkeys(chosen), key=lambda record: rank.get(record.name, -1))
@@ -55,13 +58,17 @@ def _part(records: list[Record], style: Style, prose: Prose) -> str:
 
 def _entry(record: Record, prose: Prose) -> str:
     prose.naming.add_record(record, is_stated=True)
-    maths = record_latex(record, prose.naming)
+    show, lines = Notation(latex=True, spell=prose.naming), []
+    for quantity in (record.value, *record.folded):
+        value = keeping(quantity.definition, record.folded.__contains__)
+        lines.append(display(Equation(quantity, (("=", value),)), show))
+    maths = ", \\\\\n".join(lines)
     domain = ", ".join(f"${part}$" for part in domain_latex(record, prose.naming))
     label = rf"\label{{eq:{record.name}}}" if record.name in RECORDS else ""
     return rf"""\begin{{minipage}}{{\linewidth}}\raggedright
 \textbf{{\boldmath {prose(record.title)}}}
 \begin{{equation}}{label}
-{maths}
+\begin{{gathered}}{maths}\end{{gathered}}
 \end{{equation}}
 \small {identifier(record.name)}{", for " + domain if domain else ""}.\\
 {front.source_line(record, prose)}

@@ -35,8 +35,9 @@ SUMMARIES = Setting(
     features $X_j^{\top} \mathbf{a}_j$ and label $\mathbf{a}_j^{\top} \mathbf{y}_j$, and runs
     min-norm on the summaries. The weights $\mathbf{a}_j$ are
     $(X_j X_j^{\top})^{-1} \mathbf{y}_j$, scaled to length 1. That scaling is our choice: it
-    changes nothing when $\gamma b > 1$, but below that the paper's unscaled weights give another
-    estimator. Shrunk BMN (SBMN) is $\xi$ times BMN. A summary has the label $Y$, the feature $Z$
+    changes nothing above the interpolation point $\gamma b = 1$, but below it the paper's unscaled
+    weights give another estimator.
+    Shrunk BMN (SBMN) is $\xi$ times BMN. A summary has the label $Y$, the feature $Z$
     along $\beta$, and the noise $W = Y - Z$. The vectors $\mathbf{Z}$ and $\mathbf{W}$ hold these
     for all m summaries, the rows of the matrix $G$ hold their features across $\beta$, and
     $\Omega = (G G^{\top})^{-1}$.""",
