@@ -44,7 +44,7 @@ def setting_text(settings: Sequence[Setting], prose: Prose) -> list[str]:
 def note_on_marks(naming: Naming) -> str:
     if not naming.has_marks:
         return ""
-    return "A subscript such as $[2]$ only tells apart quantities that would share a letter."
+    return "A subscript in square brackets only tells apart quantities that would share a letter."
 
 
 def glossary(settings: Sequence[Setting], prose: Prose, in_full: bool) -> dict[str, str]:

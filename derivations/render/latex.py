@@ -107,11 +107,15 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
     def _product(self, factors: list[sp.Expr], alone: bool = True) -> str:
         if alone and len(factors) == 1:
             return str(self._print(factors[0]))
-        text, after_root = "", False
+        text, needs_room = "", False
         for factor in factors:
             piece = bracket(self._print(factor)) if factor.is_Add else self._print(factor)
-            gap = r" \cdot " if piece[0].isdigit() else r" \, " if after_root else " "
-            text, after_root = text + gap + piece if text else piece, piece.startswith(r"\sqrt")
+            is_word = piece.startswith(r"\mathrm")
+            gap = r" \, " if needs_room or is_word else " "
+            if piece[0].isdigit():
+                gap = r" \cdot "
+            text = text + gap + piece if text else piece
+            needs_room = is_word or piece.startswith(r"\sqrt")
         return text or "1"
 
 

@@ -63,6 +63,8 @@ def _fitted(new: str, before: str, after: str) -> str:
     if re.match(r"\s*[_^']", after) and re.search(r"[_^']", new):
         # TeX drops the braces round a lone accented letter, and would then meet two scripts.
         return f"{{{{}}{new}}}" if re.search(_ACCENTS, new) else f"{{{new}}}"
+    if re.search(_ACCENTS, new) and re.search(rf"\\({_ACCENTS})\s*{{?$", before):
+        return f"{{{{}}{new}}}"
     if re.search(rf"([_^]|\\(?:{_ACCENTS}))\s*$", before):
         return f"{{{new}}}"
     gap = " " if re.search(r"\\[A-Za-z]+$", before) else ""
@@ -103,9 +105,10 @@ def _word(word: str) -> str:
 
 
 def as_one_symbol(notation: str) -> str:
-    """Fit to stand for a symbol. A sum gets brackets, or the formulas that it enters would be wrong."""
+    """A sum gets brackets, or the formulas that it enters would be wrong."""
     # Inside another accent, amsmath needs the braces.
     notation = re.sub(rf"({_DECORATION})(?![A-Za-z]) *({_LETTER}|\d)", r"\1{\2}", notation)
+    notation = re.sub(rf"({_DECORATION}) +", r"\1", notation)
     outside, before = notation, ""
     while outside != before:
         before, outside = outside, re.sub(r"\{[^{}]*\}|\([^()]*\)|[_^] *[+-]", "x", outside)
@@ -141,7 +144,7 @@ def _read_symbols(tokens: list[str]) -> bool:
                 continue
             if not (_read_decoration(tokens, rf"\\({_FONTS})") and _read_argument(tokens)):
                 return False
-        if not re.fullmatch(r"_?'*\^?|'*\^?_", scripts):
+        if not re.fullmatch(r"_?('*|\^)|('+|\^)_", scripts):
             return False
         if not tokens or tokens[-1] == "}":
             return True
