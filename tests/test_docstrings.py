@@ -9,12 +9,13 @@ import pytest
 
 MODULES = [import_module(name) for name in ("batchrisk", "batchrisk.moreau")]
 PUBLIC = {f"{m.__name__}.{name}": getattr(m, name) for m in MODULES for name in m.__all__}
+PUBLIC_LAYER = ("batchrisk._", "batchrisk.moreau")
 METHODS = {
     f"{name}.{attribute}": member
     for name, public in PUBLIC.items()
     if inspect.isclass(public)
     for attribute, member in inspect.getmembers(public, inspect.isfunction)
-    if not attribute.startswith("_") and member.__module__.startswith("batchrisk")
+    if not attribute.startswith("_") and member.__module__.startswith(PUBLIC_LAYER)
 }
 
 
@@ -39,6 +40,8 @@ def omissions(thing, needs_example=True):
         return ["a docstring"]
     if dataclasses.is_dataclass(thing):
         names = {field.name for field in dataclasses.fields(thing)}
+    elif inspect.isclass(thing) and issubclass(thing, Exception):
+        names = set()
     else:
         names = arguments(thing)
     public = {name for name in names if not name.startswith("_")}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from batchrisk.derivations.engine import claims
 from batchrisk.derivations.engine.argument import Argument, all_steps, premises, problems
+from batchrisk.derivations.engine.decide import Outcome
 from batchrisk.derivations.render import front, route
 from batchrisk.derivations.render.bibliography import listed
 from batchrisk.derivations.render.document import Style, framed, written
@@ -24,7 +25,7 @@ _RANDOM = (
     r"Random variables that are introduced with $\sim$ are independent. The law $\chi$ is that of "
     "the length of a standard normal vector, whose dimension is its subscript."
 )
-_OUTCOMES = {
+_OUTCOMES: dict[Outcome, str] = {
     "proved": "proved symbolically",
     "checked": "tested numerically but not proved",
     "assumed": "assumed",

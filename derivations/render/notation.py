@@ -109,6 +109,7 @@ def as_one_symbol(notation: str) -> str:
     # Inside another accent, amsmath needs the braces.
     notation = re.sub(rf"({_DECORATION})(?![A-Za-z]) *({_LETTER}|\d)", r"\1{\2}", notation)
     notation = re.sub(rf"({_DECORATION}) +", r"\1", notation)
+    notation = re.sub(rf"([_^]) *(\\(?:{_FONTS}|text) *{{[^{{}}]*}})", r"\1{\2}", notation)
     outside, before = notation, ""
     while outside != before:
         before, outside = outside, re.sub(r"\{[^{}]*\}|\([^()]*\)|[_^] *[+-]", "x", outside)
@@ -122,6 +123,9 @@ def is_notation(text: object) -> bool:
     (True, False, False)
     """
     if not isinstance(text, str) or len(text) > 200:
+        return False
+    # An accent goes on the letter alone: over scripts, it fails inside another accent.
+    if re.search(rf"\\({_ACCENTS}) *{{(?:[^{{}}]|{{[^{{}}]*}})*[_^']", text):
         return False
     tokens = re.findall(rf"{_WORDS}|\\[A-Za-z]+|[^ ]", text)[::-1]
     has_letter = any(is_letter(token) or re.fullmatch(_WORDS, token) for token in tokens)

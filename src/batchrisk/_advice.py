@@ -36,6 +36,13 @@ class BatchAdvice(Tabulated):
         The picks of the exact limit and of the paper's bound, their true risks, and the bound.
     min_norm_risk, subsampled_risk, best_subsample_risk, ridge_risk, zero_risk : float
         The baselines. Ridge's is always in the limit.
+    estimator, bound, gamma, snr, xi, n, p
+        The setting; `n` and `p` are None in the limit.
+    formula, status : str
+        Where `risk` comes from.
+    subsampled_b : int
+        The baseline `subsampled_risk` keeps one row in this many.
+    notes : tuple of str
     dips, uncovered : tuple
         At a finite n: (b, risk) of each dip, and the runs of b that no formula covers and
         that were too many or too large to simulate.

@@ -64,6 +64,9 @@ class FormulaCheck(Tabulated):
         The smallest relative error that would have been caught 99 times in 100.
     gamma, n : float or ndarray
         The ratio that was simulated and put into the formula, and the largest size.
+    xi, b, relation, quantity, trials
+        The rest of the setting, and the trials that it took.
+    notes : tuple of str
     """
 
     verdict: str

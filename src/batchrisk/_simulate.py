@@ -42,6 +42,8 @@ class Simulation(Tabulated):
         always assumes Gaussian features. None where there is no formula.
     bias, bias_stderr, noise, noise_stderr : float or ndarray
         With `parts=True`.
+    estimator, n, p, trials, seed, method, features, correlated
+        What was simulated; `correlated` says whether a spectrum was given.
     reliable : bool or ndarray
         False where the risk has no finite mean or variance.
     warnings : tuple of str
