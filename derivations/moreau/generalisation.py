@@ -117,8 +117,10 @@ def _smooth(w: Script) -> sp.Expr:
         "A move by x from where the loss is f leaves at least this much of it, until this is zero.",
         (sp.sqrt(_f) - rate * _x) ** 2,
         name="f(x)",
-        citation="the square root of a non-negative function whose slope has the Lipschitz "
-        r"constant $H$ has the Lipschitz constant $\sqrt{H/2}$",
+        citation=Premise(
+            "the square root of a smooth non-negative function is Lipschitz",
+            statement=r"If the slope's Lipschitz constant is H, the root's is $\sqrt{H/2}$.",
+        ),
     )
     floor = _least_after_moving(w, after, rate * sp.sqrt(_f) / total, lam * _f / total)
     return _for_every_lam(

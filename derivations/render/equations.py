@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import sympy as sp
 
@@ -22,6 +23,7 @@ LATEX_RELATIONS = {"==": "=", "<=": r"\leq", ">=": r"\geq"}
 _GOALS = ("minimum", "maximum")
 
 
+@lru_cache(maxsize=4096)
 def folded(expr: sp.Basic) -> sp.Basic:
     """Quantities that have a notation keep it; the rest are written out."""
     return keeping(expr, lambda quantity: bool(quantity.notation))

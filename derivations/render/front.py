@@ -116,7 +116,7 @@ def premise_lists(
     lists = []
     for kind, (_, title) in _KINDS.items():
         if rows := [(f"({tag})", text(p)) for p, tag in tags.items() if p.kind == kind]:
-            lists.append(rf"\emph{{{title}.}}\nopagebreak" + "\n" + hanging(rows, "3em"))
+            lists.append(rf"\noindent\emph{{{title}.}}\nopagebreak" + "\n" + hanging(rows, "3em"))
     return lists
 
 

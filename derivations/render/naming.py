@@ -38,6 +38,7 @@ class Naming:
 
     `shared` are the notations that a setting fixes. `parameters` adds those of users' formulas.
     `stands_for` links a quantity to a parameter that it gives a value, and so may be named like.
+    `same` links a last step to the statement that it gives.
     """
 
     parameters: Mapping[str, Parameter] = field(default_factory=lambda: PARAMETERS)
@@ -47,6 +48,7 @@ class Naming:
     ours: set[Hashable] = field(default_factory=set)
     stated: set[Hashable] = field(default_factory=set)
     stands_for: dict[Hashable, str] = field(default_factory=dict)
+    same: dict[Hashable, Hashable] = field(default_factory=dict)
     in_prose: set[Atoms] = field(default_factory=set)
     in_settings: set[Atoms] = field(default_factory=set)
     has_marks: bool = False
@@ -81,8 +83,19 @@ class Naming:
         for quantity in (record.value, *record.folded):
             if is_stated:
                 self.stated.add(key(quantity))
-            if record.name in RECORDS and quantity.notation in by_notation:
+            is_ours = record.name in RECORDS or quantity.name in RECORDS
+            if is_ours and quantity.notation in by_notation:
                 self.stands_for[key(quantity)] = by_notation[quantity.notation]
+
+    def concludes(self, result: Quantity, statement: Quantity) -> None:
+        """A last step needs no name apart from its statement's, or from the setting's for it."""
+        if result.notation == statement.notation or atoms(result.notation) in self.shared:
+            self.ours.add(key(result))
+        if result.notation == statement.notation:
+            self.same[key(result)] = key(statement)
+
+    def change_subject(self) -> None:
+        self._latest.clear()
 
     def maths(self, latex: str, of_setting: bool = False) -> str:
         """Mathematics in our prose. Outside a setting, a symbol is what it last stood for."""
@@ -120,6 +133,9 @@ class Naming:
         holders: dict[Atoms, list[sp.Basic]] = {}
         reserved = {atoms(respelled(" ".join(letter), self._moves)) for letter in fixed}
         for thing in sorted(self.seen.values(), key=lambda thing: self._rank(thing, renamed)):
+            if self.same.get(key(thing)) in self._names:
+                self._names[key(thing)] = self._names[self.same[key(thing)]]
+                continue
             name = self._spelled(thing, renamed)
             others = holders.setdefault(atoms(name), [])
             if not self._may_have(thing, others, atoms(name) in reserved, renamed):

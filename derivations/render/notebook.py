@@ -6,7 +6,7 @@ import textwrap
 from batchrisk.derivations.engine.argument import Argument, premises, problems
 from batchrisk.derivations.render.equations import Notation, equation, where, with_new_shorthands
 from batchrisk.derivations.render.lines import display
-from batchrisk.derivations.render.prose import described, plain_prose
+from batchrisk.derivations.render.prose import described, plain_prose, plain_reason
 from batchrisk.theory.core.status import status_label
 
 _SHOW = Notation(latex=True)
@@ -24,10 +24,10 @@ def notebook_latex(argument: Argument) -> str:
             label += f" at {step.verdict.points} points"
         # MathJax cannot scale a box, and scrolls instead.
         maths = display(equation(step, _SHOW), _SHOW, can_shrink=False)
-        rows += [*_text(plain_prose(step.reason)), rf"\quad {maths} \qquad \textit{{{label}}}"]
+        rows += [*_text(plain_reason(step)), rf"\quad {maths} \qquad \textit{{{label}}}"]
         if clauses := [*where(step, new, _SHOW), *map(_SHOW, step.provisos)]:
             rows.append(r"\quad \text{where } " + r",\ ".join(clauses))
-    rows += _text(argument.statement)
+    rows += _text(plain_prose(argument.statement))
     for premise in premises(argument):
         rows += _text(f"Rests on {described(premise)}.")
     for problem in problems(argument):

@@ -7,6 +7,7 @@ text stands between backticks.
 import re
 from dataclasses import dataclass, field
 
+from batchrisk.derivations.engine.steps import Step
 from batchrisk.derivations.render.bibliography import with_citations
 from batchrisk.derivations.render.escaping import escape, identifier
 from batchrisk.derivations.render.naming import Naming
@@ -53,8 +54,12 @@ def plain_prose(text: str) -> str:
     return re.sub(r"\$([^$]*)\$", lambda match: plain_notation(match[1]), text)
 
 
+def plain_reason(step: Step) -> str:
+    return step.reason if step.from_user else plain_prose(step.reason)
+
+
 def described(premise: Premise) -> str:
-    return f"{premise.citation} [{KINDS[premise.kind]}]"
+    return f"{premise.citation} ({KINDS[premise.kind]})"
 
 
 def plain_notation(notation: str) -> str:

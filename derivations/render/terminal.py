@@ -4,9 +4,10 @@ import textwrap
 from collections.abc import Sequence
 
 from batchrisk.derivations.engine.argument import Argument, premises, problems
+from batchrisk.derivations.engine.claims import Assumption
 from batchrisk.derivations.engine.steps import Step
 from batchrisk.derivations.render.equations import Notation, equation, where, with_new_shorthands
-from batchrisk.derivations.render.prose import described, plain_prose
+from batchrisk.derivations.render.prose import described, plain_prose, plain_reason
 from batchrisk.derivations.render.text import domain_text, record_text
 from batchrisk.theory.core.quantity import Quantity
 from batchrisk.theory.core.status import status_label
@@ -24,7 +25,7 @@ def argument_text(argument: Argument) -> str:
     for number, (step, new) in enumerate(with_new_shorthands(argument), start=1):
         blocks.append(step_text(step, f"{number:>2}. ", new))
     if argument.statement:
-        blocks.append(argument.statement)
+        blocks.append(plain_prose(argument.statement))
     if target:
         blocks.append("\n".join(_wrapped(line, "") for line in record_text(target).splitlines()))
     if rests_on := list(map(described, premises(argument))):
@@ -45,10 +46,12 @@ def step_text(step: Step, lead: str = "", new: Sequence[Quantity] = ()) -> str:
         clauses = [", ".join(clauses)]
     lines += [f"  where {clause}" for clause in clauses]
     lines += [f"  for {_SHOW(condition)}" for condition in step.provisos]
-    reason = step.reason if step.from_user else plain_prose(step.reason)
+    verdict = str(step.verdict)
+    if isinstance(step.claim, Assumption):
+        verdict = f"assumed: {described(step.claim.premise)}"
     indent = " " * len(lead)
     maths = [_wrapped(line, indent + "    ") for line in lines]
-    return "\n".join([_wrapped(reason, lead), *maths, _wrapped(f"[{step.verdict}]", indent)])
+    return "\n".join([_wrapped(plain_reason(step), lead), *maths, _wrapped(f"[{verdict}]", indent)])
 
 
 def _wrapped(text: str, lead: str) -> str:

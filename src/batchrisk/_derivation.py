@@ -12,7 +12,9 @@ from batchrisk.derivations.engine import argument, claims, steps
 from batchrisk.derivations.render.appendix import appendix
 from batchrisk.derivations.render.document import Style
 from batchrisk.derivations.render.notebook import notebook_latex
+from batchrisk.derivations.render.prose import plain_prose, plain_reason
 from batchrisk.derivations.render.terminal import argument_text, step_text
+from batchrisk.theory.core.premise import KINDS, Kind
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,7 +39,7 @@ class Step:
 
     @property
     def reason(self) -> str:
-        return self._step.reason
+        return plain_reason(self._step)
 
     @property
     def result(self) -> sp.Expr:
@@ -69,6 +71,8 @@ class DerivationCheck(Tabulated):
         Each step's verdict.
     assumptions, problems : tuple of str
         What the result rests on, and what keeps it from being established.
+    kinds : tuple of {"cited", "unproved", "numerical", "hypothesis"}
+        What each assumption is: a theorem, a belief, a finding, or a condition of the result.
 
     Examples
     --------
@@ -80,10 +84,14 @@ class DerivationCheck(Tabulated):
     verdicts: tuple[str, ...]
     assumptions: tuple[str, ...]
     problems: tuple[str, ...]
+    kinds: tuple[Kind, ...] = ()
 
     def _table(self) -> Table:
         rows = [(verdict, self.verdicts.count(verdict)) for verdict in dict.fromkeys(self.verdicts)]
-        notes = [f"Rests on {assumption}." for assumption in self.assumptions]
+        notes = [
+            f"Rests on {text} ({KINDS[kind]})."
+            for text, kind in zip(self.assumptions, self.kinds, strict=False)
+        ]
         notes += [f"Problem: {problem}." for problem in self.problems]
         sound = "The derivation holds" if self.verdicts else "The result is stated, not derived"
         if numerical := self.verdicts.count("checked"):
@@ -118,7 +126,7 @@ class Derivation:
 
     @property
     def statement(self) -> str:
-        return self._argument.statement
+        return plain_prose(self._argument.statement)
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -133,8 +141,9 @@ class Derivation:
         """Check each step and that the steps connect, as a `DerivationCheck`."""
         problems = argument.problems(self._argument)
         verdicts = tuple(step.verdict for step in self.steps)
-        assumptions = tuple(premise.citation for premise in argument.premises(self._argument))
-        return DerivationCheck(not problems, verdicts, assumptions, problems)
+        premises = argument.premises(self._argument)
+        citations, kinds = tuple(p.citation for p in premises), tuple(p.kind for p in premises)
+        return DerivationCheck(not problems, verdicts, citations, problems, kinds)
 
     def latex(
         self,

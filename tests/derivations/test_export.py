@@ -231,8 +231,18 @@ def test_a_users_proof_has_a_statement_and_keeps_its_names(pdflatex):
     w.identity("Scale it.", "factor*X", f"2*({risk})", name="Y")
     document = w.conclude().latex(standalone=True)
     assert re.search(r"Result.*\n?Y\s+&?= 2.*a hunch at 100\\%.*Proof", document, re.S)
+    assert w.conclude().check().kinds[-1] == "unproved"
     assert r"X\beta" not in document
     assert pdflatex(document) <= 3
+
+
+def test_a_users_last_step_may_take_the_settings_name_for_it():
+    w = br.Working("Signs")
+    first, second = w.chi("y_1", 1), w.chi("y_2", 1)
+    w.expectation(
+        "Square.", first**2 + (br.symbols.b - 1) * first * second, "1 + 2*(b - 1)/pi", name="mu"
+    )
+    assert r"\mu_{\mathrm{signs}} = " in w.conclude(equals="sign_gain").latex()
 
 
 def test_a_record_made_at_run_time_brings_its_setting(pdflatex):

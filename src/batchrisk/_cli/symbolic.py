@@ -1,5 +1,6 @@
 """`list`, `latex` and `derive`."""
 
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,8 @@ from batchrisk.theory.core.status import MEANINGS, status_label
 
 if TYPE_CHECKING:
     from batchrisk.derivations.render.document import Style
+
+_TITLE_WIDTH = 48
 
 
 def _renaming(text: str) -> tuple[str, str]:
@@ -82,7 +85,12 @@ def list_formulas(everything: bool, as_json: bool) -> None:
         return
     for topic in TOPICS:
         records = [r for r in topic.records if everything or r.name in MAIN_RESULTS]
-        if rows := [(r.name, status_label(r.source.status), r.title) for r in records]:
+        rows = []
+        for record in records:
+            first, *rest = textwrap.wrap(record.title, _TITLE_WIDTH)
+            rows.append((record.name, status_label(record.source.status), first))
+            rows += [("", "", line) for line in rest]
+        if rows:
             click.echo(Table(topic.title, rows).text() + "\n")
     notes = [f"{status_label(status)}: {meaning}" for status, meaning in MEANINGS.items()]
     if not everything:

@@ -17,6 +17,7 @@ from batchrisk.numerics.moreau import saddle
 from batchrisk.numerics.moreau.expectation import TOLERANCE, checked_tolerance
 from batchrisk.numerics.moreau.labels import Labels, require_labels
 from batchrisk.numerics.moreau.losses import named_loss
+from batchrisk.theory.core.status import status_label
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,8 @@ class RidgePrediction(Tabulated):
         names = ("train_loss", "test_loss", "squared_norm", "intercept", "aligned", "stray", "lam")
         rows = [(name.replace("_", " "), getattr(self, name)) for name in names]
         note = (
-            f"Status: {self.status}. A limit for isotropic Gaussian features, supported by "
-            "simulation and not proved here. The equations hold to "
+            f"Status: {status_label(self.status)}. A limit for isotropic Gaussian features, "
+            "supported by simulation and not proved here. The equations hold to "
             f"{np.max(self.residual, initial=0):.1g}."
         )
         return Table(self._title, rows, notes=[note])
