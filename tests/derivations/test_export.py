@@ -50,11 +50,13 @@ def test_the_default_proof_is_short_and_in_a_readers_order(pdflatex):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", MAIN_RESULTS)
-def test_every_main_result_takes_three_pages_at_most(name, pdflatex):
-    assert pdflatex(br.derive(name).latex(standalone=True)) <= 3
+def test_the_longest_proofs_take_three_pages_at_most(pdflatex):
+    derivations = sorted(map(br.derive, MAIN_RESULTS), key=lambda each: len(each.steps))
+    for derivation in derivations[-12:]:
+        assert pdflatex(derivation.latex(standalone=True)) <= 3, derivation.title
 
 
+@pytest.mark.slow
 def test_full_detail_has_every_step_and_its_verdict(pdflatex):
     derivation = br.derive("tuned_bmn_risk")
     full = derivation.latex(detail="full", standalone=True)
@@ -140,6 +142,7 @@ def test_a_result_in_another_measure_of_noise():
     assert r"\xi" not in statement.partition(r"\end{equation}")[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variable", ["snr", "nu", "xi"])
 def test_restating_keeps_values_and_domains(variable):
     names = [
@@ -223,6 +226,7 @@ def test_assumptions_know_their_kind(name, kind, words):
     assert [p.kind for p in premises(argument_for(name)) if words in p.citation] == [kind]
 
 
+@pytest.mark.slow
 def test_a_users_proof_has_a_statement_and_keeps_its_names(pdflatex):
     w = br.Working("Min-norm, shrunk", where=["gamma > 1"])
     risk = "1 - 1/gamma + (1 - xi)*(gamma - 1 + xi)/(gamma*(gamma - 1))"

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import pytest
@@ -83,12 +84,20 @@ def test_a_failed_lemma_fails_what_rests_on_it():
     assert "in wiener_coefficient, step 1 failed" in problems(broken)[0]
 
 
-def test_the_command_prints_steps_and_the_appendix_compiles(cli, pdflatex):
+def test_the_command_prints_steps(cli):
     run = cli("derive bias_upper_bound")
     assert run.status == 0
     assert "[proved symbolically]" in run.out
     assert "reconstructed" in run.out
+
+
+@pytest.mark.slow
+def test_the_whole_appendix_compiles(cli, pdflatex):
     appendix = cli("derive --all --standalone").out
+    assert appendix.index("{Contents}") < appendix.index("Notation}") < appendix.index("Result 1:")
+    # No proof cites an equation that comes after it.
+    places = {label[1]: label.start() for label in re.finditer(r"\\label\{(.*?)\}", appendix)}
+    assert all(places[ref[1]] < ref.start() for ref in re.finditer(r"\\eqref\{(.*?)\}", appendix))
     assert all(rf"\label{{der:{name}}}" in appendix for name in RECORDS)
     pdflatex(appendix)
 
