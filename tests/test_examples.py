@@ -16,7 +16,10 @@ def blocks(page, language):
 
 def pages_with(language):
     chosen = [page for page in PAGES if blocks(page, language)]
-    return pytest.mark.parametrize("page", chosen, ids=lambda page: page.name)
+    # The manual's Python examples run simulations; the README's stay in the quick loop.
+    slow = pytest.mark.slow if language == "python" else ()
+    cases = [pytest.param(p, id=p.name, marks=() if p.parent == ROOT else slow) for p in chosen]
+    return pytest.mark.parametrize("page", cases)
 
 
 @pytest.fixture(autouse=True)

@@ -20,6 +20,7 @@ import pytest
 
 import batchrisk as br
 from batchrisk._cli import cli, main
+from batchrisk.numerics.verification import report
 
 RELEASES = {
     path.stem: json.loads(path.read_text(encoding="utf-8"))
@@ -169,7 +170,9 @@ def test_names_arguments_and_options_remain(release, part):
 @pytest.mark.parametrize(
     ("release", "line"), [(name, line) for name, it in RELEASES.items() for line in it["json"]]
 )
-def test_json_keys_remain(release, line):
+def test_json_keys_remain(release, line, monkeypatch):
+    # One topic shows the keys of `verify` as well as all of them.
+    monkeypatch.setattr(report, "TOPICS", report.TOPICS[:1])
     assert breaks(RELEASES[release]["json"][line], json_keys(line)) == []
 
 

@@ -12,7 +12,7 @@ from batchrisk.numerics.formulas.generated import FORMULAS
 from batchrisk.numerics.formulas.user_formula import compile_checked
 from batchrisk.numerics.verification.accuracy import check_accuracy, domain_points
 from batchrisk.theory.batch.symbols import b, xi
-from batchrisk.theory.catalogue import RECORDS
+from batchrisk.theory.catalogue import MAIN_RESULTS, RECORDS
 from batchrisk.theory.core.parameter import Parameter
 from batchrisk.theory.core.quantity import Quantity
 from batchrisk.theory.core.record import Record, derived
@@ -31,7 +31,9 @@ def test_a_rewrite_that_is_not_equal_is_refused():
         confirm_rewrites(replace(RECORDS["bmn_risk"], value=wrong))
 
 
-@pytest.mark.parametrize("name", RECORDS)
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=() if n in MAIN_RESULTS else pytest.mark.slow) for n in RECORDS]
+)
 def test_generated_code_matches_mpmath(name):
     result = check_accuracy(RECORDS[name], FORMULAS[name], seed=1, points=400)
     assert result.ok, result
