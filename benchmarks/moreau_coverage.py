@@ -6,6 +6,7 @@ import numpy as np
 from batchrisk import moreau
 from batchrisk.numerics.moreau import fits
 from batchrisk.numerics.moreau.losses import LOSSES
+from batchrisk.numerics.moreau.ridge_fit import ridge_fit
 
 RUNS = 200
 LINEAR = moreau.linear_labels(strength=1.5, noise_sd=0.5**0.5)
@@ -30,7 +31,7 @@ def fit(loss, norm, X, y, penalty):
         return fits.lasso_path(X, y, np.array([penalty]))[:, 0], 0.0
     if loss == "square":
         return np.linalg.solve(X.T @ X + len(y) * penalty * np.eye(X.shape[1]), X.T @ y), 0.0
-    return fits.ridge_fit(LOSSES[loss], X, y, penalty, fit_intercept=loss == "squared-hinge")
+    return ridge_fit(LOSSES[loss], X, y, penalty, fit_intercept=loss == "squared-hinge")
 
 
 def coverage(loss, norm, labels, covariance, n, penalty, runs):

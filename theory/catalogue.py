@@ -23,6 +23,7 @@ from batchrisk.theory.moreau import (
     envelopes,
     generalisation,
     losses,
+    pieces,
     regularity,
     sharp,
     surrogate,
@@ -61,7 +62,7 @@ _BATCH = (
     finite,
     correlated,
 )
-_MOREAU = (losses, regularity, envelopes, surrogate, generalisation, benign, sharp)
+_MOREAU = (losses, regularity, envelopes, surrogate, generalisation, benign, sharp, pieces)
 TOPICS = tuple(map(_topic, (*_BATCH, *_MOREAU)))
 RECORDS = {record.name: record for topic in TOPICS for record in topic.records}
 TOPIC_OF = {record.name: topic for topic in TOPICS for record in topic.records}

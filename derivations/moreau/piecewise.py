@@ -1,9 +1,10 @@
 """A loss as a convex quadratic spline in one argument: the residual, the margin or yhat itself."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cmp_to_key
-from itertools import combinations, pairwise
+from itertools import combinations, islice, pairwise
 from typing import Any
 
 import sympy as sp
@@ -16,6 +17,8 @@ from batchrisk.theory.moreau.symbols import c, lam, q, y, yhat
 z = sp.Dummy("z", real=True)
 
 _SWITCHES = (sp.Abs, sp.Max, sp.Min, sp.Piecewise, sp.sign, sp.Heaviside)
+# Of any part of a loss, once it is multiplied out, and of the whole.
+_MOST_TERMS, _HIGHEST_DEGREE, _MOST_SWITCHES, _MOST_PIECES = 100, 8, 20, 24
 
 
 @dataclass(frozen=True)
@@ -40,15 +43,21 @@ class Spline:
 
 
 def convex_spline(loss: sp.Expr) -> Spline:
+    _expanded_size(loss)
     for argument, inverse, on_margin in (
         (yhat, z, False),
         (yhat - y, y + z, False),
         (1 - y * yhat, (1 - z) / y, True),
     ):
         if y not in (in_z := _expanded(loss.subs(yhat, inverse))).free_symbols:
-            pieces = _merged(_split(in_z, -sp.oo, sp.oo))
+            pieces = list(islice(_split(in_z, -sp.oo, sp.oo), _MOST_PIECES + 1))
+            if len(pieces) > _MOST_PIECES:
+                raise ValueError(
+                    f"the loss has more than {_MOST_PIECES} pieces, which is the limit"
+                )
+            # Before merging, which would hide a branch that holds at one point only.
             _require_convex(in_z, pieces, argument)
-            return Spline(argument, tuple(pieces), on_margin)
+            return Spline(argument, tuple(_merged(pieces)), on_margin)
     raise ValueError(
         "a closed form needs a loss of yhat - y, of y*yhat, or of yhat alone; "
         "give any other convex loss as a Python function"
@@ -83,6 +92,34 @@ def read_loss(loss: object) -> sp.Expr:
     return expr
 
 
+def _expanded_size(expr: sp.Basic) -> tuple[int, int]:
+    """Bounds on the terms and the degree that multiplying out gives. Refuses what would explode."""
+    if not expr.args:
+        return 1, int(expr.is_Symbol)
+    counts, degrees = zip(*map(_expanded_size, expr.args), strict=True)
+    terms, degree = max(counts), max(degrees)
+    if expr.is_Add:
+        terms = sum(counts)
+    elif expr.is_Mul:
+        terms, degree = math.prod(counts), sum(degrees)
+    elif expr.is_Pow and degrees[1]:
+        degree = _HIGHEST_DEGREE + 1
+    elif expr.is_Pow:
+        power = int(min(sp.ceiling(abs(expr.exp)), _MOST_TERMS))
+        terms, degree = math.comb(counts[0] + power - 1, power), degrees[0] * power
+    if (
+        terms > _MOST_TERMS
+        or degree > _HIGHEST_DEGREE
+        or len(expr.atoms(*_SWITCHES)) > _MOST_SWITCHES
+    ):
+        raise ValueError(
+            f"the loss is too large for a closed form, which needs a piecewise-quadratic one of at "
+            f"most {_MOST_TERMS} terms, {_MOST_SWITCHES} switches such as abs and max, and degree "
+            f"{_HIGHEST_DEGREE} in all symbols; give any other convex loss as a Python function"
+        )
+    return terms, degree
+
+
 def _expanded(expr: sp.Basic) -> sp.Basic:
     """Expanded inside conditions too, so that a label which cancels is seen to."""
     if isinstance(expr, sp.Rel):
@@ -93,12 +130,11 @@ def _expanded(expr: sp.Basic) -> sp.Basic:
     return sp.expand(rebuilt) if isinstance(rebuilt, sp.Expr) else rebuilt
 
 
-def _split(expr: sp.Expr, low: sp.Expr, high: sp.Expr) -> list[Piece]:
+def _split(expr: sp.Expr, low: sp.Expr, high: sp.Expr) -> Iterator[Piece]:
     """Settle an innermost switch on each stretch between the places where it can flip."""
-    switches = (node for node in sp.postorder_traversal(expr) if isinstance(node, _SWITCHES))
-    switch = next((node for node in switches if node.has(z)), None)
-    if switch is None:
-        return [Piece(low, high, _quadratic(expr).as_expr())]
+    if (switch := _innermost_switch(expr)) is None:
+        yield Piece(low, high, _quadratic(expr).as_expr())
+        return
     roots = {root for test in _tests(switch) for root in _real_roots(test)}
     inside = [
         root
@@ -106,11 +142,20 @@ def _split(expr: sp.Expr, low: sp.Expr, high: sp.Expr) -> list[Piece]:
         if (low.is_infinite or sign_of(root - low) > 0)
         and (high.is_infinite or sign_of(high - root) > 0)
     ]
-    return [
-        piece
-        for start, end in pairwise([low, *inside, high])
-        for piece in _split(expr.xreplace({switch: _at(switch, _between(start, end))}), start, end)
-    ]
+    for start, end in pairwise([low, *inside, high]):
+        yield from _split(expr.xreplace({switch: _at(switch, _between(start, end))}), start, end)
+
+
+def _innermost_switch(expr: sp.Expr) -> sp.Expr | None:
+    switches = (node for node in sp.postorder_traversal(expr) if isinstance(node, _SWITCHES))
+    return next((node for node in switches if node.has(z)), None)
+
+
+def _value_at(expr: sp.Expr, point: sp.Expr) -> sp.Expr:
+    """At the point itself, where a condition such as z == 0 can hold."""
+    while (switch := _innermost_switch(expr)) is not None:
+        expr = expr.xreplace({switch: _at(switch, point)})
+    return expr.subs(z, point)
 
 
 def _tests(switch: sp.Expr) -> list[sp.Expr]:
@@ -192,9 +237,8 @@ def _require_convex(loss: sp.Expr, pieces: list[Piece], argument: sp.Expr) -> No
             )
     for left, right in pairwise(pieces):
         kink = left.high
-        jump = sp.expand((left.value - right.value).subs(z, kink))
-        at_kink = loss.subs(z, kink)
-        if jump != 0 or (at_kink.is_number and sp.expand(at_kink - left.value.subs(z, kink)) != 0):
+        values = (right.value.subs(z, kink), _value_at(loss, kink))
+        if any(sp.cancel(sp.expand(value - left.value.subs(z, kink))) != 0 for value in values):
             raise ValueError(f"the loss is not convex: it jumps at {argument} = {kink}")
         if sign_of(right.slope(kink) - left.slope(kink)) < 0:
             raise ValueError(f"the loss is not convex: its slope falls at {argument} = {kink}")

@@ -1,5 +1,6 @@
 """What generated code is built from: a formula's functions, and comparisons within rounding."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -12,6 +13,11 @@ Value = Floats | float
 
 # Each side of a comparison carries a few roundings: (1/49) * 49 has to count as 1.
 ROUNDING = 4 * float(np.finfo(np.float64).eps)
+
+
+def erfc(x: Value) -> Floats:
+    """NumPy has none, and generated code does without SciPy."""
+    return np.fromiter(map(math.erfc, np.ravel(x).tolist()), np.float64).reshape(np.shape(x))
 
 
 def exceeds(left: Value, right: Value) -> Mask:

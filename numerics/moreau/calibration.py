@@ -9,8 +9,8 @@ from scipy.special import bdtr
 
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.moreau import expectation
-from batchrisk.numerics.moreau.expectation import Predictor
-from batchrisk.numerics.moreau.labels import Labels, rules_of
+from batchrisk.numerics.moreau.integrals import Predictor
+from batchrisk.numerics.moreau.labels import Labels
 from batchrisk.numerics.moreau.loss import Loss
 
 # That the simulated factor is at least the quantile that it stands for.
@@ -33,6 +33,8 @@ def calibrated_eps(
 ) -> float:
     """An upper confidence limit for the quantile of the shortfall that Theorem 1 needs."""
     trials, rank = _order_statistic(_SHARE_OF_DELTA * delta, trials)
+    if math.isinf(expectation.best_affine(labels, tolerance=0.1).unexplained):
+        raise ValueError("the calibrated factor needs noise with a finite variance")
     rng = np.random.default_rng(seed)
     worst = (
         exact_shortfall(labels, indices)
@@ -80,7 +82,7 @@ def searched_shortfall(
     # Cauchy tails, because the worst predictor is as often far out as near the best one.
     normal = rng.standard_normal((_CANDIDATES_PER_DIMENSION * (indices + 2), indices + 3))
     candidates = centre + scale * normal[:, 1:] / normal[:, :1]
-    nodes = next(rules_of(labels))
+    nodes = next(expectation.rules_for(loss, labels))
     predictors = (Predictor(row[:-2], abs(row[-2]), row[-1]) for row in candidates)
     means = np.array(
         [expectation.mean_loss(nodes, loss, p.within(labels.indices)) for p in predictors]

@@ -2,14 +2,11 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from batchrisk.numerics.formulas.compiled import ROUNDING, Floats
-from batchrisk.numerics.formulas.points import Points
-from batchrisk.numerics.inputs.checks import as_floats, require_callable
-from batchrisk.numerics.moreau.loss import Loss
+from batchrisk.numerics.formulas.compiled import ROUNDING
+from batchrisk.numerics.inputs.checks import as_floats
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 # The bracket shrinks by a factor of 1e-21, to below the rounding of its ends.
@@ -17,22 +14,6 @@ _SECTIONS = 100
 _DOUBLINGS = 200
 _CONVEXITY_POINTS = 65
 _AROUND_THE_LABEL = 4
-
-
-def function_loss(function: Callable[..., Any]) -> Loss:
-    require_callable("loss", function, "yhat", "y")
-
-    def searched(points: Points) -> Floats:
-        columns = (points[name].tolist() for name in ("yhat", "y", "lam"))
-        found = [minimise(function, *point) for point in zip(*columns, strict=True)]
-        return np.reshape(found, (-1, 2))
-
-    return Loss(
-        "given",
-        lambda points: np.vectorize(function)(points["yhat"], points["y"]),
-        lambda points: searched(points)[:, 1],
-        lambda points: searched(points)[:, 0],
-    )
 
 
 def minimise(
@@ -57,7 +38,7 @@ def minimise(
     # within this reach, and its dent is most likely around the label.
     reach = 2 * math.sqrt(abs(value(yhat)) / lam)
     for centre, radius in ((yhat, max(reach, high - low)), (y, _AROUND_THE_LABEL)):
-        _require_convex(_distant_dent(value, centre - radius, centre + radius))
+        require_convex_around(value, centre, radius)
     prox = _golden_section(objective, low, high)
     return objective(prox), prox
 
@@ -78,13 +59,14 @@ def _require_convex(dent: float | None) -> None:
         raise ValueError(f"the loss is not convex near yhat = {dent:.3g}")
 
 
-def _distant_dent(value: Callable[[float], float], low: float, high: float) -> float | None:
+def require_convex_around(value: Callable[[float], float], centre: float, radius: float) -> None:
     """Far from the prox a loss may overflow or be undefined, which is no fault."""
     try:
         with np.errstate(all="ignore"):
-            return _dent(value, low, high)
+            dent = _dent(value, centre - radius, centre + radius)
     except (ArithmeticError, ValueError):
-        return None
+        return
+    _require_convex(dent)
 
 
 def _dent(value: Callable[[float], float], low: float, high: float) -> float | None:

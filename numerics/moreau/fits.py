@@ -1,6 +1,4 @@
-"""Real penalised fits by SciPy's and scikit-learn's solvers. Nothing here knows the theory."""
-
-from typing import TYPE_CHECKING, Any
+"""The regularisation paths of the paper's experiments. Nothing here knows the theory."""
 
 import numpy as np
 from scipy import linalg, optimize
@@ -8,63 +6,10 @@ from scipy import linalg, optimize
 from batchrisk._extras import needs_extra
 from batchrisk.numerics.formulas.compiled import Floats
 
-if TYPE_CHECKING:
-    from batchrisk.numerics.moreau.loss import Loss
-
 # A fit counts as converged when its objective is provably within this share of the least.
 MAX_GAP = 1e-5
 
 _SIGN_VECTORS = 100
-_SMOOTH: Any = {"ftol": 0, "gtol": 1e-6}
-_TIGHT: Any = {"ftol": 0, "gtol": 1e-6, "maxiter": 20_000, "maxfun": 40_000}
-
-
-def loss_values(loss: "Loss", yhat: Floats, y: Floats) -> Floats:
-    assert loss.plain is not None
-    return loss.plain(yhat, y, **loss.settings)
-
-
-def ridge_fit(
-    loss: "Loss", X: Floats, y: Floats, penalty: float, fit_intercept: bool
-) -> tuple[Floats, float]:
-    """Minimises the mean loss plus penalty |w|^2. Only smooth losses can have an intercept."""
-    if (slope_of := loss.plain_slope) is None:
-        if fit_intercept:
-            raise ValueError(f"this solver fits no intercept with the {loss.name} loss")
-        return _kinked_fit(loss, X, y, penalty), 0.0
-
-    def objective(theta: Floats) -> tuple[float, Floats]:
-        coef, yhat = theta[:-1], X @ theta[:-1] + theta[-1]
-        slope = slope_of(yhat, y, **loss.settings) / len(y)
-        gradient = np.append(slope @ X + 2 * penalty * coef, slope.sum() * fit_intercept)
-        return loss_values(loss, yhat, y).mean() + penalty * (coef @ coef), gradient
-
-    start = np.zeros(X.shape[1] + 1)
-    found = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=_SMOOTH)
-    # The gap under strong convexity, which the penalty gives in every direction but one.
-    _require_converged(
-        loss.name, found.fun, found.fun - float(found.jac @ found.jac) / (4 * penalty)
-    )
-    return found.x[:-1], float(found.x[-1])
-
-
-def _kinked_fit(loss: "Loss", X: Floats, y: Floats, penalty: float) -> Floats:
-    """Each loss is the greatest of a (y - yhat) over a range of a, so the dual is a box QP."""
-    assert loss.dual_range is not None
-    to_coef = 1 / (2 * penalty * len(y))
-
-    def negative_dual(a: Floats) -> tuple[float, Floats]:
-        yhat = X @ (to_coef * (a @ X))
-        return float(a @ (yhat / 2 - y)), yhat - y
-
-    box = optimize.Bounds(*loss.dual_range(y, **loss.settings))
-    found = optimize.minimize(
-        negative_dual, np.zeros(len(y)), jac=True, method="L-BFGS-B", bounds=box, options=_TIGHT
-    )
-    coef = to_coef * (found.x @ X)
-    primal = loss_values(loss, X @ coef, y).mean() + penalty * (coef @ coef)
-    _require_converged(loss.name, primal, -found.fun / len(y))
-    return np.asarray(coef)
 
 
 def ridge_path(X: Floats, y: Floats, strengths: Floats) -> Floats:
@@ -88,7 +33,7 @@ def lasso_path(X: Floats, y: Floats, strengths: Floats) -> Floats:
         residual = y - X @ coef
         dual = residual * min(1, n * strength / np.abs(residual @ X).max())
         primal = residual @ residual / 2 + n * strength * np.abs(coef).sum()
-        _require_converged("lasso", primal, dual @ (y - dual / 2))
+        require_converged("lasso", primal, dual @ (y - dual / 2))
     return np.asarray(coefs)
 
 
@@ -103,7 +48,7 @@ def l2_hinge_path(X: Floats, y: Floats, strengths: Floats) -> Floats:
         coef = dual @ signed / strength
         ridge = strength * (coef @ coef) / 2
         primal = np.sum(np.maximum(1 - signed @ coef, 0) ** 2) + ridge
-        _require_converged("l2 squared hinge", primal, dual @ (1 - dual / 4) - ridge)
+        require_converged("l2 squared hinge", primal, dual @ (1 - dual / 4) - ridge)
         coefs.append(coef)
     return np.transpose(coefs)
 
@@ -121,7 +66,7 @@ def l1_hinge_path(X: Floats, y: Floats, strengths: Floats) -> Floats:
         violation = np.maximum(1 - signed @ coef, 0)
         dual = 2 * violation * strength / max(strength, 2 * np.abs(violation @ signed).max())
         primal = violation @ violation + strength * np.abs(coef).sum()
-        _require_converged("l1 squared hinge", primal, dual @ (1 - dual / 4))
+        require_converged("l1 squared hinge", primal, dual @ (1 - dual / 4))
         coefs.append(coef)
     return np.transpose(coefs)
 
@@ -139,7 +84,7 @@ def _nnls(matrix: Floats, target: Floats) -> Floats:
         raise ValueError(f"the squared hinge fit did not converge: {error}") from None
 
 
-def _require_converged(name: str, primal: float, dual: float) -> None:
+def require_converged(name: str, primal: float, dual: float) -> None:
     if not primal - dual <= MAX_GAP * primal:
         raise ValueError(
             f"the {name} fit did not converge: its objective is {primal:.6g}, "

@@ -1,14 +1,15 @@
 """A user's piecewise-quadratic formula as a loss."""
 
-from functools import partial
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 import sympy as sp
 
 from batchrisk.derivations.moreau.minimise import in_predictions, solved
-from batchrisk.derivations.moreau.piecewise import read_loss
+from batchrisk.derivations.moreau.piecewise import Spline, read_loss
 from batchrisk.numerics.formulas.compiled import Floats
-from batchrisk.numerics.formulas.points import Points, count, select
+from batchrisk.numerics.formulas.points import Points, count, select, with_values
 from batchrisk.numerics.moreau.loss import Loss
 from batchrisk.theory.moreau.symbols import c, lam, q, y, yhat
 
@@ -30,9 +31,18 @@ def formula_loss(formula: object) -> Loss:
         partial(_at, expr),
         partial(by_regime, [y * prox if spline.on_margin else prox for prox in proxes]),
         partial(by_regime, list(envelopes)),
+        kinks_of=partial(_kinks, spline),
+        of_one_argument=spline.argument != yhat,
         parameters=tuple(sorted(used - {"yhat", "y"})),
         on_margin=spline.on_margin,
     )
+
+
+def _kinks(spline: Spline, **settings: float) -> list[float]:
+    """The spline's argument is the residual, or one minus the margin."""
+    point = with_values({}, **settings)
+    ends = [_at(piece.high, point).item() for piece in spline.pieces[:-1]]
+    return [1 - end for end in ends] if spline.on_margin else ends
 
 
 def _by_cases(
@@ -48,9 +58,14 @@ def _by_cases(
     return result
 
 
+@lru_cache(maxsize=256)
+def _compiled(expr: sp.Expr, names: tuple[str, ...]) -> Any:
+    return sp.lambdify([SYMBOLS[name] for name in names], expr, "numpy")
+
+
 def _at(expr: sp.Expr, points: Points) -> Floats:
-    names = [name for name in SYMBOLS if name in points]
-    function = sp.lambdify([SYMBOLS[name] for name in names], expr, "numpy")
+    names = tuple(name for name in SYMBOLS if name in points)
+    function = _compiled(expr, names)
     with np.errstate(over="ignore", invalid="ignore"):
         values = function(*(points[name] for name in names))
     return np.broadcast_to(np.asarray(values, float), count(points))

@@ -2,24 +2,27 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
 
 from batchrisk.numerics.formulas.compiled import Floats, Mask
 from batchrisk.numerics.inputs.checks import as_floats
 from batchrisk.numerics.moreau import rules
+from batchrisk.numerics.moreau.noise import LEVELS, Noise, beyond_the_nodes
 
-_LEAST_TAIL = 1e-15
+# Finer rules than this take too much memory to keep.
+_KEPT_NODES = 100_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Nodes:
     """A rule for integrals over (G, Y). `outer` marks the nodes at the rule's far edge.
 
-    Linear labels need one node: a residual is then Gaussian, and `folded` holds the strength and
-    noise that it takes up.
+    For linear labels the nodes are those of the noise alone. A residual is Gaussian at each, and
+    takes up the `strength` and the normal `noise_sds`. Their last nodes have no weight: in threes,
+    they show how the `tails` go on, each of which has this share.
     """
 
     G: Floats
@@ -27,7 +30,30 @@ class Nodes:
     weights: Floats
     outer: Mask
     level: int
-    folded: tuple[float, float] | None = None
+    strength: float | None = None
+    noise_sds: Floats | float = 0.0
+    tails: tuple[float, ...] = ()
+
+    def mean(self, values: Floats) -> tuple[float, float]:
+        """The mean, which may be infinite, and the doubt that its tails leave."""
+        total, doubt = float(self.weights @ values), 0.0
+        probes = values[len(values) - 3 * len(self.tails) :].tolist()
+        for index, share in enumerate(self.tails):
+            rest, error = beyond_the_nodes(*probes[3 * index : 3 * index + 3])
+            total, doubt = total + share * rest, doubt + share * error
+        return total, doubt
+
+    @cached_property
+    def noise_size(self) -> float:
+        """A typical size of what the nodes hold: a quantile, since there may be no variance."""
+        sizes = np.hypot(self.y, self.noise_sds)
+        order = np.argsort(sizes)
+        typical = sizes[order[np.searchsorted(np.cumsum(self.weights[order]), 0.68)]]
+        return float(typical or self.weights @ sizes or abs(self.strength or 1))
+
+    @cached_property
+    def label_size(self) -> float:
+        return float(np.hypot(self.noise_size, self.strength or 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,16 +100,28 @@ class Labels:
         """
         raise NotImplementedError
 
-    def _rules(self) -> Iterator[Nodes]:
+    def _new_rules(self, first: int) -> Iterator[Nodes]:
         raise NotImplementedError
+
+    def _rules(self) -> Iterator[Nodes]:
+        """Ever finer rules. Curves and searches ask for the same ones again and again."""
+        yield from (kept := list(self._kept))
+        for nodes in self._new_rules(len(kept)):
+            if nodes.level == len(self._kept) and len(nodes.y) <= _KEPT_NODES:
+                self._kept.append(nodes)
+            yield nodes
+
+    @cached_property
+    def _kept(self) -> list[Nodes]:
+        return []
+
+    @cached_property
+    def _is_binary(self) -> bool:
+        nodes = next(self._rules())
+        return nodes.strength is None and bool(np.all(np.abs(nodes.y) == 1))
 
     def __str__(self) -> str:
         return self.description
-
-
-def rules_of(labels: Labels) -> Iterator[Nodes]:
-    """Ever finer rules."""
-    return labels._rules()
 
 
 def require_labels(labels: object) -> Labels:
@@ -98,14 +136,30 @@ def require_labels(labels: object) -> Labels:
 @dataclass(frozen=True, eq=False)
 class LinearLabels(Labels):
     strength: float
-    noise_sd: float
+    noise: Noise
 
     def draw(self, G: Floats, rng: np.random.Generator) -> Floats:
-        return self.strength * G[:, 0] + self.noise_sd * rng.standard_normal(len(G))
+        return self._link(G[:, 0], self.noise.draw(len(G), rng))
 
-    def _rules(self) -> Iterator[Nodes]:
-        node = (np.zeros((1, 1)), np.zeros(1), np.ones(1), np.zeros(1, dtype=bool))
-        return (Nodes(*node, level, (self.strength, self.noise_sd)) for level in range(1, 5))
+    @cached_property
+    def _as_link(self) -> "LinkLabels":
+        """For integrands that need the label itself, and not only the residual."""
+        return LinkLabels(self.description, 1, self._link, self.noise)
+
+    def _link(self, index: Floats, noise: Floats) -> Floats:
+        return self.strength * index + noise
+
+    def _new_rules(self, first: int) -> Iterator[Nodes]:
+        for level in range(first, LEVELS):
+            body, probes, tails = [], [], []
+            for share, law in self.noise.parts:
+                values, weights, far = law.rule(level)
+                body.append([values, share * weights, np.full(len(values), law.sd)])
+                probes.append([far.ravel(), np.zeros(far.size), np.zeros(far.size)])
+                tails += [share] * len(far)
+            y, weights, sds = np.hstack([*body, *probes])
+            G, outer = np.zeros((len(y), 1)), np.zeros(len(y), dtype=bool)
+            yield Nodes(G, y, weights, outer, level, self.strength, sds, tuple(tails))
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,12 +169,18 @@ class BinaryLabels(Labels):
     def draw(self, G: Floats, rng: np.random.Generator) -> Floats:
         return np.where(rng.random(len(G)) < self._chance(G), 1.0, -1.0)
 
-    def _rules(self) -> Iterator[Nodes]:
-        for level, G, weights, outer in _grids(self.indices, self._chance):
+    def _new_rules(self, first: int) -> Iterator[Nodes]:
+        def with_a_jump(G: Floats) -> Floats:
+            # Where the likelier label changes, the Bayes rate's integrand has a kink.
+            chance = self._chance(G)
+            return chance + (chance > 0.5)
+
+        grids = rules.normal_grids(self.indices, with_a_jump, first)
+        for level, (G, weights) in enumerate(grids, first):
             chance = self._chance(G)
             both = np.concatenate([weights * chance, weights * (1 - chance)])
             y = np.repeat([1.0, -1.0], len(G))
-            yield Nodes(np.tile(G, (2, 1)), y, both, np.tile(outer, 2), level)
+            yield Nodes(np.tile(G, (2, 1)), y, both, np.tile(_outer(G), 2), level)
 
     def _chance(self, G: Floats) -> Floats:
         chance = _outputs("probability", self.probability, *G[:, : self.indices].T)
@@ -131,48 +191,37 @@ class BinaryLabels(Labels):
 
 @dataclass(frozen=True, eq=False)
 class LinkLabels(Labels):
-    """`noise` is "normal", a frozen SciPy distribution, or None."""
-
     link: Callable[..., Any] = field(repr=False)
-    noise: Any = field(repr=False)
+    noise: Noise | None = field(repr=False)
 
     def draw(self, G: Floats, rng: np.random.Generator) -> Floats:
-        return self._labels(G, rng.standard_normal(len(G)))
+        if self.noise is None:
+            return self._labels(G)
+        return self._labels(G, self.noise.draw(len(G), rng, by_scores=True))
 
-    def _rules(self) -> Iterator[Nodes]:
+    def _new_rules(self, first: int) -> Iterator[Nodes]:
+        """The noise is a function of one more normal score, with a grid for each of its parts."""
+        parts = ((1.0, None),) if self.noise is None else self.noise.parts
+        by_part = zip(*(self._grids(share, law, first) for share, law in parts), strict=True)
+        for level, grids in enumerate(by_part, first):
+            grid, y, weights = map(np.concatenate, zip(*grids, strict=True))
+            yield Nodes(grid[:, : self.indices], y, weights, _outer(grid), level)
+
+    def _grids(self, share: float, law: Any, first: int) -> Iterator[tuple[Floats, Floats, Floats]]:
         def on(grid: Floats) -> Floats:
-            return self._labels(grid, grid[:, -1])
+            if law is None:
+                return self._labels(grid)
+            return self._labels(grid, law.from_scores(grid[:, -1]))
 
-        for level, grid, weights, outer in _grids(self.indices + (self.noise is not None), on):
-            yield Nodes(grid[:, : self.indices], on(grid), weights, outer, level)
+        for grid, weights in rules.normal_grids(self.indices + (law is not None), on, first):
+            yield grid, on(grid), share * weights
 
-    def _labels(self, G: Floats, normal: Floats) -> Floats:
-        noise = [] if self.noise is None else [self._noise_from(normal)]
+    def _labels(self, G: Floats, *noise: Floats) -> Floats:
         return _outputs("link", self.link, *G[:, : self.indices].T, *noise)
 
-    def _noise_from(self, normal: Floats) -> Floats:
-        if isinstance(self.noise, str):
-            return normal
-        distinct, where = np.unique(normal, return_inverse=True)
-        # Each tail from its own side, since a probability near 1 rounds to 1.
-        tail = ndtr(-np.abs(distinct))
-        upper = self.noise.isf(tail)
-        # SciPy's discrete laws give NaN beyond what 1 - tail can hold.
-        upper[np.isnan(upper)] = self.noise.isf(_LEAST_TAIL)
-        return np.take(np.where(distinct < 0, self.noise.ppf(tail), upper), where)
 
-
-def _grids(
-    axes: int, function: Callable[[Floats], Floats]
-) -> Iterator[tuple[int, Floats, Floats, Mask]]:
-    if axes > rules.MOST_AXES:
-        raise ValueError(
-            f"these labels need an integral over {axes} indices and noises, "
-            f"and quadrature reaches {rules.MOST_AXES}"
-        )
-    for level in rules.levels(axes):
-        grid, weights = rules.normal_grid(axes, level, function)
-        yield level, grid, weights, np.abs(grid).max(axis=1) > rules.REACH - 1
+def _outer(grid: Floats) -> Mask:
+    return np.asarray(np.abs(grid).max(axis=1) > rules.REACH - 1)
 
 
 def _outputs(name: str, function: Callable[..., Any], *columns: Floats) -> Floats:

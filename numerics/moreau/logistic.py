@@ -23,6 +23,12 @@ def prox(points: Points) -> Floats:
     return points["margin"] + _push(points)
 
 
+def move(margin: Floats, _y: Floats, lam: float) -> Floats:
+    """Far above the bend the push is zero to 260 digits, and would underflow."""
+    points = {"margin": np.minimum(margin.ravel(), _SURE_MARGIN), "lam": np.full(margin.size, lam)}
+    return -_push(points).reshape(margin.shape)
+
+
 def envelope(points: Points) -> Floats:
     push = _push(points)
     at_prox = evaluate("logistic_loss", {"margin": points["margin"] + push})

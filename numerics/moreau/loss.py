@@ -1,13 +1,16 @@
 """What a loss is: one object that the envelopes, bounds, predictions and fits all read."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from batchrisk.numerics.formulas.compiled import Floats, Value
+from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.formulas.points import Points, regime_values, with_values
 from batchrisk.numerics.inputs.checks import one_number
+from batchrisk.numerics.moreau.spline import Spline, spline_through
 
 # From yhat, y, lam, the loss's parameters and, for a loss of the margin, margin = y yhat.
 Function = Callable[[Points], Floats]
@@ -29,8 +32,9 @@ class Records:
 class Loss:
     """A convex loss or, once `lam` is set, its envelope.
 
-    A loss `on_margin` needs labels of -1 and +1. Its prox and kinks are given as margins, and the
-    kinks of any other as residuals. A kink is a place where the formula changes or bends sharply.
+    Most losses are functions of one argument: the residual yhat - y or, `on_margin`, the margin
+    y yhat for labels of -1 and +1. Kinks, where the formula changes or bends sharply, are values
+    of that argument, and the prox of a loss of the margin is given as a margin.
     """
 
     name: str
@@ -38,16 +42,19 @@ class Loss:
     prox_of: Function
     envelope_of: Function
     kinks_of: Kinks = lambda **_: ()
-    envelope_kinks_of: Kinks = lambda **_: ()
     parameters: tuple[str, ...] = ()
     on_margin: bool = False
+    of_one_argument: bool = True
+    # Between its kinks. Any other loss gives its envelope's kinks; its argument minus the prox, as
+    # a function of (argument, y, lam); and if it can, its record and that of its prox's equation.
+    piecewise_quadratic: bool = True
+    envelope_kinks_of: Kinks = lambda **_: ()
+    move_of: Callable[[Floats, Floats, float], Floats] | None = None
+    implicit_records: tuple[str, str] | None = None
     lipschitz_of: Function | None = None
     smoothness_of: Function | None = None
-    # For real fits, written afresh so that a slip in the records cannot cancel out: the value of
-    # (yhat, y), and either its slope or, for the greatest of a (y - yhat), the range of a given y.
-    plain: Callable[..., Floats] | None = None
-    plain_slope: Callable[..., Floats] | None = None
-    dual_range: Callable[..., tuple[Value, Value]] | None = None
+    # The value at (yhat, y), written afresh so that a slip in the records cannot cancel out.
+    plain_of: Callable[..., Floats] | None = None
     # The envelope is a multiple of the loss, which gives the optimistic rate.
     self_similar: bool = False
     # The loss is (yhat - y)^2, for which most integrals have a closed form.
@@ -81,11 +88,16 @@ class Loss:
         return None if function is None else function(with_values({}, **self.settings)).item()
 
     def __call__(self, yhat: Floats, y: Floats) -> Floats:
-        function = self.value_of if self.lam is None else self.envelope_of
-        return function(self._with_margin(self._points(yhat, y))).reshape(yhat.shape)
+        if self.lam is not None:
+            move = self.move(yhat, y)
+            return replace(self, lam=None)(yhat - move, y) + self.lam * move**2
+        points = {"yhat": yhat.ravel(), "y": np.broadcast_to(y, yhat.shape).ravel()}
+        values = self.value_of(self._with_margin(with_values(points, **self.settings)))
+        return values.reshape(yhat.shape)
 
-    def prox(self, yhat: Floats, y: Floats) -> Floats:
-        return self.prox_at(self._points(yhat, y)).reshape(yhat.shape)
+    def plain(self, yhat: Floats, y: Floats) -> Floats:
+        """The loss as real fits see it. A user's own has one form only."""
+        return self(yhat, y) if self.plain_of is None else self.plain_of(yhat, y, **self.settings)
 
     def envelope_at(self, points: Points) -> Floats:
         return self.envelope_of(self._with_margin(points))
@@ -94,25 +106,82 @@ class Loss:
         moved = self.prox_of(self._with_margin(points))
         return points["y"] * moved if self.on_margin else moved
 
-    def kinks(self, y: Floats) -> Floats:
-        """The predictions at the kinks, in a row for each label."""
+    def smoothed(self, lam: float) -> "Loss":
+        return replace(self, lam=lam)
+
+    def argument(self, yhat: Floats, y: Floats) -> Floats:
+        """The margin, the residual or, for a loss that is a function of neither, yhat itself."""
+        if self.on_margin:
+            return y * yhat
+        return yhat - y if self.of_one_argument else yhat
+
+    def of_argument(self, x: Floats, y: Floats) -> Floats:
+        return self(x, np.array(float(self.on_margin)) if self.of_one_argument else y)
+
+    def move_of_argument(self, x: Floats, y: Floats) -> Floats:
+        """The argument minus that of the prox."""
+        if self.move_of is None or self.lam is None:
+            return self.spline_of_moves(x)
+        return self.move_of(x, y, self.lam)
+
+    def move(self, yhat: Floats, y: Floats) -> Floats:
+        """The prediction minus its prox."""
+        move = self.move_of_argument(self.argument(yhat, y), y)
+        return y * move if self.on_margin else move
+
+    @cached_property
+    def spline(self) -> Spline | None:
+        """The loss itself, even once `lam` is set."""
+        if not self.piecewise_quadratic:
+            return None
+        return _spline(self.value_of, self.kinks_of, self.on_margin, *self.settings.items())
+
+    @cached_property
+    def spline_of_moves(self) -> Spline:
+        assert self.spline is not None
+        assert self.lam is not None
+        return self.spline.moves(self.lam)
+
+    @property
+    def kinks(self) -> Floats:
         if self.lam is None:
-            places = np.array(self.kinks_of(**self.settings))
-        else:
-            places = np.array(self.envelope_kinks_of(lam=self.lam, **self.settings))
-        return np.asarray(y[:, None] * places if self.on_margin else y[:, None] + places)
+            return np.array(self.kinks_of(**self.settings), dtype=np.float64)
+        if self.spline is None:
+            return np.array(self.envelope_kinks_of(lam=self.lam, **self.settings))
+        return self.spline_of_moves.knots
+
+    def curvature_over(self, size: float) -> float:
+        """Roughly, across arguments of this size."""
+        values = self.of_argument(size * np.array([-1, 0, 1]), np.ones(1))
+        return float(np.abs(np.diff(values)).max()) / size**2 or 1.0
+
+    def least_on(self) -> tuple[float, float]:
+        """The arguments at which the loss is least. For a loss that only falls, a half-line."""
+        plain = replace(self, lam=None)
+        far = 100 * (1 + np.abs(plain.kinks).max(initial=0))
+        side = far * np.geomspace(1e-6, 1, 19)
+        x = np.union1d(plain.kinks, [*-side, 0, *side])
+        values = plain.of_argument(x, np.ones(1))
+        low, high = x[values <= values.min() + 1e-14 * abs(values.min())][[0, -1]].tolist()
+        return -math.inf if low == -far else low, math.inf if high == far else high
 
     def require_labels(self, y: Floats, advice: str = "") -> None:
         if self.on_margin:
             require_binary(y, f"the {self.name} loss", advice)
 
-    def _points(self, yhat: Floats, y: Floats) -> Points:
-        points = {"yhat": yhat.ravel(), "y": np.broadcast_to(y, yhat.shape).ravel()}
-        smoothing = {} if self.lam is None else {"lam": self.lam}
-        return with_values(points, **smoothing, **self.settings)
-
     def _with_margin(self, points: Points) -> Points:
         return points | {"margin": points["y"] * points["yhat"]} if self.on_margin else points
+
+
+@lru_cache(maxsize=64)
+def _spline(
+    value_of: Function, kinks_of: Kinks, on_margin: bool, *settings: tuple[str, float]
+) -> Spline:
+    def values(x: Floats) -> Floats:
+        points = {"yhat": x.ravel(), "margin": x.ravel()}
+        return value_of(with_values(points, y=float(on_margin), **dict(settings))).reshape(x.shape)
+
+    return spline_through(values, kinks_of(**dict(settings)))
 
 
 def require_binary(y: Floats, what: str, advice: str = "") -> None:

@@ -4,15 +4,9 @@ import re
 
 import numpy as np
 
-from batchrisk.numerics.formulas.points import value_of
 from batchrisk.numerics.inputs.names import match_name
-from batchrisk.numerics.moreau import convex, logistic
+from batchrisk.numerics.moreau import convex_function, logistic
 from batchrisk.numerics.moreau.loss import Loss, Records
-
-
-def _step(lam: float) -> float:
-    return value_of("envelope_step", lam=lam)
-
 
 SQUARE = Loss(
     "square",
@@ -20,8 +14,7 @@ SQUARE = Loss(
     Records("square_prox"),
     Records("square_envelope"),
     smoothness_of=Records("square_smoothness"),
-    plain=lambda yhat, y: (yhat - y) ** 2,
-    plain_slope=lambda yhat, y: 2 * (yhat - y),
+    plain_of=lambda yhat, y: (yhat - y) ** 2,
     self_similar=True,
     least_squares=True,
     gaussian_tau=Records("gaussian_square_tau"),
@@ -33,11 +26,9 @@ SQUARED_HINGE = Loss(
     Records("squared_hinge_prox", "squared_hinge_prox_met"),
     Records("squared_hinge_envelope", "squared_hinge_envelope_met"),
     kinks_of=lambda: [1],
-    envelope_kinks_of=lambda lam: [1],
     on_margin=True,
     smoothness_of=Records("squared_hinge_smoothness"),
-    plain=lambda yhat, y: np.maximum(1 - y * yhat, 0) ** 2,
-    plain_slope=lambda yhat, y: -2 * y * np.maximum(1 - y * yhat, 0),
+    plain_of=lambda yhat, y: np.maximum(1 - y * yhat, 0) ** 2,
     self_similar=True,
 )
 ABSOLUTE = Loss(
@@ -46,10 +37,8 @@ ABSOLUTE = Loss(
     Records("absolute_prox_inside", "absolute_prox_above", "absolute_prox_below"),
     Records("absolute_envelope_inside", "absolute_envelope_above", "absolute_envelope_below"),
     kinks_of=lambda: [0],
-    envelope_kinks_of=lambda lam: [-_step(lam), _step(lam)],
     lipschitz_of=Records("absolute_lipschitz"),
-    plain=lambda yhat, y: np.abs(yhat - y),
-    dual_range=lambda y: (-1.0, 1.0),
+    plain_of=lambda yhat, y: np.abs(yhat - y),
     gaussian_tau=Records("gaussian_absolute_tau"),
     centred_is_worst=True,
 )
@@ -59,11 +48,9 @@ HINGE = Loss(
     Records("hinge_prox_met", "hinge_prox_inside", "hinge_prox_missed"),
     Records("hinge_envelope_met", "hinge_envelope_inside", "hinge_envelope_missed"),
     kinks_of=lambda: [1],
-    envelope_kinks_of=lambda lam: [1 - _step(lam), 1],
     on_margin=True,
     lipschitz_of=Records("hinge_lipschitz"),
-    plain=lambda yhat, y: np.maximum(1 - y * yhat, 0),
-    dual_range=lambda y: (np.minimum(y, 0), np.maximum(y, 0)),
+    plain_of=lambda yhat, y: np.maximum(1 - y * yhat, 0),
 )
 HUBER = Loss(
     "huber",
@@ -71,12 +58,10 @@ HUBER = Loss(
     Records("huber_prox_inside", "huber_prox_above", "huber_prox_below"),
     Records("huber_envelope_inside", "huber_envelope_above", "huber_envelope_below"),
     kinks_of=lambda c: [-c, c],
-    envelope_kinks_of=lambda **at: [side * value_of("huber_edge", **at) for side in (-1, 1)],
     parameters=("c",),
     lipschitz_of=Records("huber_lipschitz"),
     smoothness_of=Records("huber_smoothness"),
-    plain=lambda yhat, y, c: (inner := np.clip(yhat - y, -c, c)) * (yhat - y - inner / 2),
-    plain_slope=lambda yhat, y, c: np.clip(yhat - y, -c, c),
+    plain_of=lambda yhat, y, c: (inner := np.clip(yhat - y, -c, c)) * (yhat - y - inner / 2),
     # A wide Gaussian residual sees only the straight parts.
     gaussian_tau=Records("gaussian_absolute_tau"),
 )
@@ -86,27 +71,24 @@ PINBALL = Loss(
     Records("pinball_prox_inside", "pinball_prox_above", "pinball_prox_below"),
     Records("pinball_envelope_inside", "pinball_envelope_above", "pinball_envelope_below"),
     kinks_of=lambda q: [0],
-    envelope_kinks_of=lambda **at: [
-        value_of("pinball_lower_edge", **at),
-        value_of("pinball_upper_edge", **at),
-    ],
     parameters=("q",),
     lipschitz_of=Records("pinball_lipschitz"),
-    plain=lambda yhat, y, q: np.maximum(q * (y - yhat), (1 - q) * (yhat - y)),
-    dual_range=lambda y, q: (q - 1, q),
+    plain_of=lambda yhat, y, q: np.maximum(q * (y - yhat), (1 - q) * (yhat - y)),
 )
 LOGISTIC = Loss(
     "logistic",
     logistic.value,
     logistic.prox,
     logistic.envelope,
+    piecewise_quadratic=False,
+    move_of=logistic.move,
+    implicit_records=("logistic_loss", "logistic_equation"),
     kinks_of=logistic.bends,
     envelope_kinks_of=logistic.envelope_bends,
     on_margin=True,
     lipschitz_of=Records("logistic_lipschitz"),
     smoothness_of=Records("logistic_smoothness"),
-    plain=lambda yhat, y: np.logaddexp(0, -y * yhat),
-    plain_slope=lambda yhat, y: -y * np.exp(-np.logaddexp(0, y * yhat)),
+    plain_of=lambda yhat, y: np.logaddexp(0, -y * yhat),
 )
 
 LOSSES = {
@@ -128,14 +110,15 @@ def loss_from(given: object) -> Loss:
 
         return formula_loss(given)
     if callable(given):
-        return convex.function_loss(given)
+        return convex_function.function_loss(given)
     return LOSSES[match_name("loss", given, LOSSES)]
 
 
-def named_loss(name: object, **given: object) -> Loss:
-    if is_formula(name) or callable(name):
-        raise ValueError(
-            f"here the loss must be one of {', '.join(LOSSES)}; "
-            "only envelope, prox and closed_form take a loss of your own"
-        )
-    return loss_from(name).at(**given)
+def loss_for(given: object, *, binary: bool) -> Loss:
+    """The same, ready for integrals and fits with labels that are `binary` or not."""
+    if callable(given) and not is_formula(given):
+        return convex_function.examined_loss(given, binary)
+    loss = loss_from(given)
+    if not loss.of_one_argument:
+        raise ValueError("this loss does not depend on the label y, so there is nothing to learn")
+    return loss

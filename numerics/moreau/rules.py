@@ -1,6 +1,6 @@
 """Quadrature rules for standard normal variables, in levels of rising resolution."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 
 import numpy as np
@@ -23,40 +23,58 @@ _PANEL_NODES = 8
 _JUMP_CELLS, _JUMP_HALVINGS, _MOST_JUMPS = 1001, 36, 40
 # Where the other axis is held in the search for jumps: anywhere that is special to no link.
 _OFF_AXIS = 0.37
-MOST_AXES = max(_LEVELS)
 
 
-def levels(axes: int) -> range:
-    return range(len(_LEVELS[axes]))
-
-
-def normal_grid(
-    axes: int, level: int, function: Callable[[Floats], Floats]
-) -> tuple[Floats, Floats]:
-    """Nodes (one a row) and weights for integrating `function` of such rows.
+def normal_grids(
+    axes: int, function: Callable[[Floats], Floats], first: int
+) -> Iterator[tuple[Floats, Floats]]:
+    """Nodes (one a row) and weights for integrating `function`, from the `first` level on.
 
     Each axis is cut at zero, where links tend to have kinks. With few axes, each is also cut where
     the function jumps along it.
     """
-    count = _LEVELS[axes][level]
-    if axes <= 2:
-        along = [_panels(count, _jumps(function, axes, axis)) for axis in range(axes)]
-    else:
-        half, weights = _half_normal_gauss(count)
-        along = [(np.concatenate([-half, half]), np.tile(weights, 2))] * axes
+    if axes not in _LEVELS:
+        raise ValueError(
+            f"these labels need an integral over {axes} indices and noises, "
+            f"and quadrature reaches {max(_LEVELS)}"
+        )
+    jumps = [_jumps(function, axes, axis) for axis in range(axes)] if axes <= 2 else []
+    for count in _LEVELS[axes][first:]:
+        if jumps:
+            yield _product([_panels(count, places) for places in jumps])
+        else:
+            half, weights = _half_normal_gauss(count)
+            yield _product([(np.concatenate([-half, half]), np.tile(weights, 2))] * axes)
+
+
+def _product(along: list[tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
+    axes = len(along)
     nodes, shares = (
         np.stack(np.meshgrid(*part), -1).reshape(-1, axes) for part in zip(*along, strict=True)
     )
     return nodes, shares.prod(axis=1)
 
 
-def normal_pieces(edges: Floats, order: int) -> tuple[Floats, Floats]:
-    """Gauss-Legendre between successive edges on the last axis, weighted by the normal density."""
+def legendre_pieces(edges: Floats, order: int) -> tuple[Floats, Floats]:
+    """Gauss-Legendre nodes and weights between successive edges, a row for each piece."""
     unit, unit_weights = _legendre(order)
     radius = np.diff(edges)[..., None] / 2
-    nodes = edges[..., :-1, None] + radius * (1 + unit)
-    weights = radius * unit_weights * np.exp(-(nodes**2) / 2) / np.sqrt(2 * np.pi)
+    return edges[..., :-1, None] + radius * (1 + unit), radius * unit_weights
+
+
+def normal_pieces(edges: Floats, order: int) -> tuple[Floats, Floats]:
+    """The same along the last axis, weighted by the normal density."""
+    nodes, weights = legendre_pieces(edges, order)
+    weights = weights * np.exp(-(nodes**2) / 2) / np.sqrt(2 * np.pi)
     return nodes.reshape(*edges.shape[:-1], -1), weights.reshape(*edges.shape[:-1], -1)
+
+
+@cache
+def graded_normal(count: int, reach: float) -> tuple[Floats, Floats]:
+    """Even panels on each half-axis, and narrower ones near 0, where wide noise meets a kink."""
+    even = np.linspace(0, reach, count + 1)
+    half = np.append(even, even[1] / 4.0 ** np.arange(1, 4))
+    return normal_pieces(np.union1d(-half, half), _PANEL_NODES)
 
 
 @cache
@@ -79,15 +97,19 @@ def _jumps(function: Callable[[Floats], Floats], axes: int, axis: int) -> Floats
 
     grid = np.linspace(-REACH, REACH, _JUMP_CELLS + 1)
     low, high = grid[:-1], grid[1:]
-    first_change = np.abs(along(high) - along(low))
+    values = along(grid)
+    at_low, at_high = values[:-1], values[1:]
+    least = np.abs(at_high - at_low) / 100
     for _ in range(_JUMP_HALVINGS):
         middle = (low + high) / 2
         value = along(middle)
-        left = np.abs(value - along(low)) >= np.abs(along(high) - value)
-        low, high = np.where(left, low, middle), np.where(left, middle, high)
-    change = np.abs(along(high) - along(low))
-    found = high[change > np.maximum(first_change / 100, 1e-12 * np.abs(along(high)))]
-    return found[np.argsort(np.abs(found))[:_MOST_JUMPS]]
+        left = np.abs(value - at_low) >= np.abs(at_high - value)
+        cells = np.where(left, [low, middle, at_low, value], [middle, high, value, at_high])
+        kept = np.abs(cells[3] - cells[2]) > np.maximum(least, 1e-12 * np.abs(cells[3]))
+        (low, high, at_low, at_high), least = cells[:, kept], least[kept]
+        if not kept.any():
+            break
+    return high[np.argsort(np.abs(high))[:_MOST_JUMPS]]
 
 
 @cache

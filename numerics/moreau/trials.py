@@ -1,60 +1,106 @@
 """Real ridge fits on isotropic Gaussian data. Nothing here knows the predictions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import expit
+from scipy import optimize
 
 from batchrisk.numerics.formulas.compiled import Floats
-from batchrisk.numerics.moreau import fits
+from batchrisk.numerics.montecarlo.memory import available_memory
+from batchrisk.numerics.montecarlo.runner import Sampling, blocks
+from batchrisk.numerics.moreau.ridge_fit import ridge_fit
 
 if TYPE_CHECKING:
-    from batchrisk.numerics.moreau.loss import Loss
+    from batchrisk.numerics.moreau.equations import Problem
+    from batchrisk.numerics.moreau.labels import Labels
 
-QUANTITIES = ("train_loss", "test_loss", "squared_norm")
-
+# Fresh draws for each trial's test loss. Their error is part of the standard errors.
 _TEST_DRAWS = 4000
+_BLOCK = 10
+_COPIES_OF_X = 5
 
 
 @dataclass(frozen=True)
-class RidgeCase:
-    """Labels are linear in the first feature or, with an `offset`, logistic in it."""
+class Experiment:
+    """The label's indices are the first features. Only linear labels have a true `strength`."""
 
-    loss: "Loss"
-    gamma: float
-    penalty: float
-    strength: float
-    noise_sd: float = 0.0
-    offset: float | None = None
-    fit_intercept: bool = False
+    problem: "Problem"
+    labels: "Labels"
+    n: int
+    strength: float | None
 
-
-def features_of(case: RidgeCase, n: int) -> int:
-    """gamma counts the features that the label ignores."""
-    return 1 + round(case.gamma * n)
+    @property
+    def features(self) -> int:
+        """gamma counts the features that the label ignores."""
+        return self.labels.indices + round(self.problem.gamma * self.n)
 
 
-def ridge_trials(case: RidgeCase, n: int, seed: int, trials: range) -> Floats:
-    """The QUANTITIES, indexed by quantity and trial."""
-    return np.transpose([_trial(case, n, seed, trial) for trial in trials])
+def ridge_trials(
+    experiments: Sequence[Experiment], trials: int, how: Sampling
+) -> list[dict[str, Floats]]:
+    """For each experiment, the value of each quantity in each trial."""
+    for experiment in experiments:
+        n, features = experiment.n, experiment.features
+        needed = 8 * _COPIES_OF_X * n * features * how.backend.jobs
+        if needed > available_memory(how.backend.jobs):
+            raise ValueError(
+                f"n = {n} with {features} features needs about {needed / 1e9:.3g} GB of memory, "
+                "which is more than is available; lower n"
+            )
+    plan = [(e, block) for e in experiments for block in blocks(range(trials), _BLOCK)]
+    rows: list[dict[str, float]] = []
+    for found in how.backend.run([partial(_block, e, how.seed, block) for e, block in plan]):
+        rows += found
+        how.advance(len(found))
+    groups = (rows[start : start + trials] for start in range(0, len(rows), trials))
+    return [{name: np.array([row[name] for row in group]) for name in group[0]} for group in groups]
 
 
-def _trial(case: RidgeCase, n: int, seed: int, trial: int) -> list[float]:
-    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(n, trial)))
-    X = rng.standard_normal((n, features_of(case, n)))
-    y = _labels(case, X[:, 0], rng)
-    coef, intercept = fits.ridge_fit(case.loss, X, y, case.penalty, case.fit_intercept)
+def _block(experiment: Experiment, seed: int, trials: range) -> list[dict[str, float]]:
+    return [_trial(experiment, seed, trial) for trial in trials]
+
+
+def _trial(experiment: Experiment, seed: int, trial: int) -> dict[str, float]:
+    labels, loss, indices = experiment.labels, experiment.problem.loss, experiment.labels.indices
+    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(experiment.n, trial)))
+    X = rng.standard_normal((experiment.n, experiment.features))
+    y = labels.draw(X[:, :indices], rng)
+    coef, intercept = _fitted(experiment.problem, X, y)
+    aligned, stray = coef[:indices], np.linalg.norm(coef[indices:])
     # The other coordinates of a fresh point add up to one normal variable.
-    first, rest = rng.standard_normal((2, _TEST_DRAWS))
-    fresh = coef[0] * first + np.linalg.norm(coef[1:]) * rest + intercept
-    pairs = ((X @ coef + intercept, y), (fresh, _labels(case, first, rng)))
-    losses = (fits.loss_values(case.loss, *pair).mean() for pair in pairs)
-    return [*map(float, losses), float(coef @ coef)]
+    fresh = rng.standard_normal((_TEST_DRAWS, indices + 1))
+    yhat, fresh_y = fresh @ np.append(aligned, stray) + intercept, labels.draw(fresh[:, :-1], rng)
+    found = {
+        "alignment": np.linalg.norm(aligned) / (np.linalg.norm(coef) or 1),
+        "train_loss": loss.plain(X @ coef + intercept, y).mean(),
+        "test_loss": loss.plain(yhat, fresh_y).mean(),
+        "squared_norm": coef @ coef,
+        "intercept": intercept,
+        "misclassification": np.mean(yhat * fresh_y <= 0),
+    }
+    if experiment.strength is not None:
+        found["estimation_error"] = (aligned[0] - experiment.strength) ** 2 + stray**2
+    return {name: float(value) for name, value in found.items()}
 
 
-def _labels(case: RidgeCase, first: Floats, rng: np.random.Generator) -> Floats:
-    signal = case.strength * first
-    if case.offset is None:
-        return signal + case.noise_sd * rng.standard_normal(len(first))
-    return np.where(rng.random(len(first)) < expit(signal + case.offset), 1.0, -1.0)
+def _fitted(problem: "Problem", X: Floats, y: Floats) -> tuple[Floats, float]:
+    """In a finite sample an unpenalised fit can fail to exist, even below its threshold."""
+    loss, remedy = problem.loss, "; raise n, lower gamma or give a penalty"
+    if not problem.penalty and X.shape[1] + problem.fit_intercept > len(X):
+        raise ValueError(f"with penalty = 0 a sample has more unknowns than rows{remedy}")
+    if not problem.penalty and loss.on_margin and loss.least_on()[1] == np.inf:
+        design = np.column_stack([X, np.ones(len(X))]) if problem.fit_intercept else X
+        if _separable(y[:, None] * design):
+            raise ValueError(f"with penalty = 0 a sample was separable, and has no fit{remedy}")
+    flags = (problem.fit_intercept, problem.penalize_intercept)
+    return ridge_fit(loss, X, y, problem.penalty, *flags)
+
+
+def _separable(signed: Floats) -> bool:
+    """Gordan's theorem: some direction has all margins > 0, or some mixture of the rows is 0."""
+    target = np.append(np.zeros(signed.shape[1]), 1)
+    matrix = np.vstack([signed.T, np.ones(len(signed))])
+    return bool(optimize.nnls(matrix, target, maxiter=100 * len(signed))[1] > 1e-9)

@@ -15,12 +15,19 @@ from batchrisk.numerics.search.brackets import first_true_whole
 
 def vc_dimension_of(loss: Loss, indices: int) -> int:
     """A bound on the VC dimension of the loss's level sets on the surrogate."""
-    if loss.on_margin:
+    if not loss.of_one_argument:
+        raise ValueError(
+            "the VC factor needs vc_dimension for a loss that is not one of yhat - y or of y*yhat"
+        )
+    if loss.on_margin and loss.least_on()[1] == math.inf:
         return int(value_of("margin_vc_dimension", indices=indices))
+
+    # The margin's half-spaces have the label itself as one more variable.
+    sizes = range(indices + (4 if loss.on_margin else 3))
 
     def too_many(points: int) -> bool:
         # A level set is a union of two half-spaces, each counted by Sauer's lemma.
-        return bool(2**points > sum(math.comb(points, size) for size in range(indices + 3)) ** 2)
+        return bool(2**points > sum(math.comb(points, size) for size in sizes) ** 2)
 
     return next(filter(too_many, count(1))) - 1
 
@@ -33,8 +40,10 @@ def least_tau(loss: Loss) -> float:
 def known_tau(loss: Loss, labels: Labels | None) -> float | None:
     """A tau that holds for every predictor, where the theory has one."""
     exact = loss.least_squares or loss.lam is None
-    if isinstance(labels, LinearLabels) and loss.centred_is_worst and exact:
-        return least_tau(loss)
+    if isinstance(labels, LinearLabels):
+        if labels.noise.is_normal and loss.centred_is_worst and exact:
+            return least_tau(loss)
+        labels = labels._as_link
     if labels is None or not loss.least_squares:
         return None
     best = expectation.best_affine(labels)
@@ -48,7 +57,7 @@ def known_tau(loss: Loss, labels: Labels | None) -> float | None:
         )
 
     # The formula is a loose bound on the ratio, so two digits of it are enough.
-    return float(expectation.refined(ratio, labels, tolerance=1e-2).item())
+    return float(expectation.refined(ratio, labels._rules(), tolerance=1e-2).item())
 
 
 def vc_eps(n: int, tau: float, vc_dimension: int, delta: float) -> float:

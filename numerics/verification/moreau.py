@@ -2,24 +2,27 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import stats
 from scipy.special import bdtr, expit
 
 from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.formulas.points import with_values
 from batchrisk.numerics.montecarlo.means import standard_error
 from batchrisk.numerics.montecarlo.runner import Sampling
-from batchrisk.numerics.moreau import convex, fits, saddle
+from batchrisk.numerics.moreau import convex
 from batchrisk.numerics.moreau.calibration import calibrated_eps
 from batchrisk.numerics.moreau.complexity import best_rate, valid_complexity
+from batchrisk.numerics.moreau.equations import Problem
 from batchrisk.numerics.moreau.expectation import TOLERANCE
 from batchrisk.numerics.moreau.geometry import Geometry
 from batchrisk.numerics.moreau.labels import BinaryLabels, Labels, LinearLabels
 from batchrisk.numerics.moreau.loss import Loss
-from batchrisk.numerics.moreau.losses import LOSSES, SQUARE
-from batchrisk.numerics.moreau.trials import QUANTITIES, RidgeCase, features_of, ridge_trials
+from batchrisk.numerics.moreau.losses import HUBER, LOGISTIC, LOSSES, SQUARE
+from batchrisk.numerics.moreau.noise import checked_noise, normal_noise
+from batchrisk.numerics.moreau.prediction import Outcome, Request, outcomes, simulated
 from batchrisk.numerics.verification.layer import Layer
 from batchrisk.numerics.verification.measure import (
     SIZE_RATIO,
@@ -30,21 +33,15 @@ from batchrisk.numerics.verification.measure import (
 )
 
 FALSE_ALARM = 1e-3
-RESOLUTION = 0.15
-
-_linear = partial(RidgeCase, gamma=0.25, penalty=0.2, strength=1, noise_sd=0.5)
-_logistic = partial(RidgeCase, gamma=0.25, penalty=0.2, strength=2, offset=0.5)
 SHAPES = {"c": 0.5, "q": 0.3}
-
-
-def case_of(loss: Loss) -> RidgeCase:
-    loss = loss.at(**{name: SHAPES[name] for name in loss.parameters})
-    if not loss.on_margin:
-        return _linear(loss)
-    # A loss that never reaches zero is tried with more features than samples.
-    gamma = 0.25 if loss(np.array([2.0]), np.ones(1)) == 0 else 1.5
-    return _logistic(loss, gamma=gamma, fit_intercept=loss.plain_slope is not None)
-
+# Each with the error that a run has to be able to see. The first varies most between samples.
+RESOLUTIONS = {
+    "estimation_error": 0.25,
+    "misclassification": 0.15,
+    "train_loss": 0.15,
+    "test_loss": 0.15,
+    "squared_norm": 0.15,
+}
 
 _SMALL_N, _TRIALS = 80, 100
 _DELTA = 0.05
@@ -52,59 +49,97 @@ _ENVELOPE_POINTS = 12
 # The search stops at the rounding of values near 1.
 _ENVELOPE_ERROR = 1e-12
 
+_NORMAL = LinearLabels("normal noise", 1, 1, normal_noise(0.5))
+_STUDENT = LinearLabels("t(3) noise", 1, 1, checked_noise(stats.t(3, scale=0.5)))
+_CAUCHY = LinearLabels("Cauchy noise", 1, 1, checked_noise(stats.cauchy(scale=0.5)))
+_BINARY = BinaryLabels("logistic labels", 1, lambda index: expit(2 * index + 0.5))
+
+
+@dataclass(frozen=True)
+class Case:
+    problem: Problem
+    labels: Labels
+    n: int = _SMALL_N
+
+    @property
+    def name(self) -> str:
+        extras = [] if self.labels in (_NORMAL, _BINARY) else [str(self.labels)]
+        if not self.problem.penalty:
+            extras.append("no penalty")
+        return ", ".join([self.problem.loss.name, *extras])
+
+    def predicted(self) -> Outcome:
+        return next(outcomes(Request([self.problem], (), self.labels, (), TOLERANCE)))
+
+
+def case_of(loss: Loss) -> Case:
+    loss = loss.at(**{name: SHAPES[name] for name in loss.parameters})
+    if not loss.on_margin:
+        return Case(Problem(loss, 0.25, 0.2), _NORMAL)
+    # A loss that never reaches zero is tried with more features than samples.
+    gamma = 0.25 if loss(np.array([2.0]), np.ones(1)) == 0 else 1.5
+    return Case(Problem(loss, gamma, 0.2, fit_intercept=True), _BINARY)
+
+
+HARD_CASES = (
+    Case(Problem(HUBER.at(c=1), 0.25, 0.1), _CAUCHY),
+    Case(Problem(HUBER.at(c=1), 0.25, 0), _STUDENT, n=120),
+    # Large enough that no sample is separable.
+    Case(Problem(LOGISTIC, 0.1, 0), _BINARY, n=200),
+)
+
 
 def moreau_layer(how: Sampling) -> Layer:
     cases = [case_of(loss) for loss in LOSSES.values()]
     envelopes = [envelope_check(case, how.seed) for case in cases]
     return Layer(
-        "Moreau envelopes against brute force; predictions and bounds against SciPy's fits",
+        "Moreau envelopes against brute force; predictions and bounds against real fits",
         ("loss", "quantity", "claim", "measured", "stderr", "sees"),
-        [*envelopes, *prediction_checks(cases, how), coverage_check(how.seed)],
-        f"An envelope shows the worst of {_ENVELOPE_POINTS} points. Fits at n = {_SMALL_N} and "
-        f"{SIZE_RATIO * _SMALL_N} are extrapolated to the limit. `sees` is the smallest error that "
-        "would be caught 99 times in 100. Right predictions fail a run about once in "
+        [*envelopes, *prediction_checks([*cases, *HARD_CASES], how), coverage_check(how)],
+        f"An envelope shows the worst of {_ENVELOPE_POINTS} points. Fits at n = {_SMALL_N} or "
+        f"more, and at {SIZE_RATIO} n, are extrapolated to the limit. `sees` is the smallest error "
+        "that would be caught 99 times in 100. Right predictions fail a run about once in "
         f"{1 / FALSE_ALARM:.0f} or less. Coverage is the share of fits under the calibrated bound.",
     )
 
 
-def envelope_check(case: RidgeCase, seed: int) -> dict[str, object]:
+def envelope_check(case: Case, seed: int) -> dict[str, object]:
     """Random points, and points just either side of each kink."""
     rng = np.random.default_rng(seed)
-    envelope = replace(case.loss, lam=rng.uniform(0.3, 2))
-    assert envelope.lam is not None
-    y = np.array([-1.0])
-    beside = (envelope.kinks(y) + np.array([[-0.01], [0.01]])).ravel()
+    lam, y = rng.uniform(0.3, 2), np.array([-1.0])
+    envelope = case.problem.loss.smoothed(lam)
+    kinks = y * envelope.kinks if envelope.on_margin else y + envelope.kinks
+    beside = (kinks + np.array([[-0.01], [0.01]])).ravel()
     yhat = np.concatenate([beside, rng.normal(0, 3, _ENVELOPE_POINTS - len(beside))])
 
     def loss(u: float, label: float) -> Floats:
-        return fits.loss_values(case.loss, np.array(u), np.array(label))
+        return envelope.plain(np.array(u), np.array(label))
 
-    claims = envelope(yhat, y)
-    searched = np.array([convex.minimise(loss, v, -1, envelope.lam)[0] for v in yhat.tolist()])
+    claims = envelope.envelope_at(with_values({"yhat": yhat}, y=-1, lam=lam, **envelope.settings))
+    searched = np.array([convex.minimise(loss, v, -1, lam)[0] for v in yhat.tolist()])
     errors = np.abs(claims - searched) / (1 + searched)
     worst = errors.argmax()
-    at = {"yhat": float(yhat[worst]), "y": -1, "lam": envelope.lam}
+    at = {"yhat": float(yhat[worst]), "y": -1, "lam": lam}
     row = _row(case, "envelope", claims[worst], searched[worst], at)
     return row | {"sees": f"{_ENVELOPE_ERROR:g}", "ok": bool(errors[worst] <= _ENVELOPE_ERROR)}
 
 
-def _row(
-    case: RidgeCase, quantity: str, claim: float, value: float, at: object
-) -> dict[str, object]:
+def _row(case: Case, quantity: str, claim: float, value: float, at: object) -> dict[str, object]:
     numbers = {"claim": float(f"{claim:.4g}"), "measured": float(f"{value:.4g}"), "stderr": None}
-    return {"loss": case.loss.name, "quantity": quantity, **numbers, "sees": None, "at": at}
+    return {"loss": case.name, "quantity": quantity, **numbers, "sees": None, "at": at}
 
 
-def prediction_checks(cases: Sequence[RidgeCase], how: Sampling) -> Iterator[dict[str, object]]:
-    critical = critical_value(FALSE_ALARM, len(cases) * len(QUANTITIES))
-    results = how.backend.run([partial(measured_limits, case, how.seed) for case in cases])
-    for case, measurements in zip(cases, results, strict=True):
-        how.advance(2 * _TRIALS)
-        for quantity, claim, measured in zip(
-            QUANTITIES, predicted(case), measurements, strict=True
-        ):
-            verdict = judge(claim, "equal", measured, critical, RESOLUTION)
-            at = {"gamma": case.gamma, "penalty": case.penalty, "trials": measured.trials}
+def prediction_checks(cases: Sequence[Case], how: Sampling) -> Iterator[dict[str, object]]:
+    critical = critical_value(FALSE_ALARM, len(cases) * (len(RESOLUTIONS) - 1))
+    for case in cases:
+        predicted = case.predicted()
+        for quantity, measured in measured_limits(case, predicted, how).items():
+            claim = predicted.values[quantity]
+            # A sample cannot confirm an infinite mean.
+            if claim is None or math.isinf(claim):
+                continue
+            verdict = judge(claim, "equal", measured, critical, RESOLUTIONS[quantity])
+            at = {"gamma": case.problem.gamma, "penalty": case.problem.penalty, "trials": _TRIALS}
             yield _row(case, quantity, claim, measured.value, at) | {
                 "stderr": round(measured.stderr, 4),
                 "sees": f"{measured.detectable(critical):.1%}",
@@ -113,47 +148,37 @@ def prediction_checks(cases: Sequence[RidgeCase], how: Sampling) -> Iterator[dic
             }
 
 
-def coverage_check(seed: int) -> dict[str, object]:
+def coverage_check(how: Sampling) -> dict[str, object]:
     """Under a heavy penalty, where the bound has the least to spare."""
-    case, n, loss = _linear(SQUARE, penalty=30), SIZE_RATIO * _SMALL_N, SQUARE
-    features = features_of(case, n)
+    case, n = Case(Problem(SQUARE, 0.25, 30), _NORMAL), SIZE_RATIO * _SMALL_N
+    (features,), fits = simulated([case.predicted()], case.labels, n, _TRIALS, how)
     geometry = Geometry(np.ones(features), np.eye(features, 1))
-    eps = calibrated_eps(loss, _labels(case), 1, n, _DELTA, None, seed)
+    eps = calibrated_eps(SQUARE, case.labels, 1, n, _DELTA, None, how.seed)
     covered = 0
-    for train, test, squared_norm in ridge_trials(case, n, seed, range(_TRIALS)).T.tolist():
+    columns = (fits[name][0].tolist() for name in ("train_loss", "test_loss", "squared_norm"))
+    for train, test, squared_norm in zip(*columns, strict=True):
         complexity = valid_complexity(geometry, "l2", math.sqrt(squared_norm), _DELTA)
-        covered += test <= best_rate(loss, train, complexity, n).at(eps) < math.inf
-    at = {"n": n, "gamma": case.gamma, "penalty": case.penalty, "trials": _TRIALS}
+        covered += test <= best_rate(SQUARE, train, complexity, n).at(eps) < math.inf
+    at = {"n": n, "gamma": case.problem.gamma, "penalty": case.problem.penalty, "trials": _TRIALS}
     ok = bool(bdtr(covered, _TRIALS, 1 - _DELTA) > FALSE_ALARM)
     row = _row(case, "coverage", 1 - _DELTA, covered / _TRIALS, at)
     return row | {"claim": f">= {1 - _DELTA:g}", "ok": ok}
 
 
-def _labels(case: RidgeCase) -> Labels:
-    if (offset := case.offset) is None:
-        return LinearLabels("linear", 1, case.strength, case.noise_sd)
-    return BinaryLabels("logistic", 1, lambda index: expit(case.strength * index + offset))
-
-
-def predicted(case: RidgeCase) -> tuple[float, float, float]:
-    problem = saddle.Problem(case.loss, case.gamma, case.penalty, case.fit_intercept, False)
-    found = saddle.solve(problem, _labels(case), TOLERANCE)
-    norm = math.hypot(found.predictor.stray, *found.predictor.aligned)
-    return found.train_loss, found.test_loss, norm**2
-
-
-def measured_limits(
-    case: RidgeCase, seed: int, n: int = _SMALL_N, trials: int = _TRIALS
-) -> list[Measurement]:
+def measured_limits(case: Case, predicted: Outcome, how: Sampling) -> dict[str, Measurement]:
     """Two sizes cancel the term in 1/n. The next is allowed the square of the known first ones."""
-    small, large = (ridge_trials(case, size, seed, range(trials)) for size in (n, SIZE_RATIO * n))
-    first_order = (1 + 1 / case.gamma + 1 / abs(1 - case.gamma)) / n
-    return [
-        Measurement(
+    sizes, gamma = (case.n, SIZE_RATIO * case.n), case.problem.gamma
+    small, large = (simulated([predicted], case.labels, n, _TRIALS, how)[1] for n in sizes)
+    first_order = (1 + 1 / gamma + 1 / abs(1 - gamma)) / case.n
+    rows = {
+        name: extrapolated(small[name], large[name])[0] for name in RESOLUTIONS if name in small
+    }
+    return {
+        name: Measurement(
             float(row.mean()),
             float(standard_error(row)),
             first_order**2 / SIZE_RATIO * float(row.mean()),
-            trials,
+            _TRIALS,
         )
-        for row in extrapolated(small, large)
-    ]
+        for name, row in rows.items()
+    }

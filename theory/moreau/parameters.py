@@ -44,4 +44,9 @@ TABLE = (
     Parameter("move_power", "D_2", "mean square of a prediction minus its prox", at_least=0),
     Parameter("move_aligned", "D_G", "mean of G times a prediction minus its prox"),
     Parameter("move_stray", "D_Z", "mean of Z times a prediction minus its prox"),
+    Parameter("knot", "u_0", "where a piece of the loss ends"),
+    Parameter("knot_slope", "g_0", "slope of that piece at its end"),
+    Parameter("linear_part", "B", "linear coefficient of a piece of the loss"),
+    Parameter("quadratic_part", "A", "quadratic coefficient of a piece of the loss", at_least=0),
+    Parameter("cut", "x", "argument of a loss, or a cut of a standard normal"),
 )

@@ -25,6 +25,8 @@ label_floor, eighth_moment, unexplained = named("label_floor eighth_moment unexp
 label_signal, signal_error, offset_error = named("label_signal signal_error offset_error")
 aligned, stray, mean_envelope = named("aligned stray mean_envelope")
 move_power, move_aligned, move_stray = named("move_power move_aligned move_stray")
+knot, knot_slope, cut = named("knot knot_slope cut")
+linear_part, quadratic_part = named("linear_part quadratic_part")
 
 with as_written():
     r = Quantity("residual", "r", yhat - y)

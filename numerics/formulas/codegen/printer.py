@@ -28,6 +28,8 @@ class _NumPyPrinter(TextPrinter):
         name = type(expr).__name__
         if (exponent := softplus_exponent(expr)) is not None:
             return f"np.logaddexp(0, {self._print(exponent)})"
+        if name == "erfc":
+            return f"erfc({self._print(expr.args[0])})"
         if name not in _FUNCTIONS:
             raise ValueError(f"no NumPy code can be generated for the function {name}")
         return self._call(_FUNCTIONS[name], *expr.args)

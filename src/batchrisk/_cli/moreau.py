@@ -8,7 +8,7 @@ import click
 
 import batchrisk as br
 from batchrisk._cli import options
-from batchrisk._cli.output import show
+from batchrisk._cli.output import show, with_latex, write
 
 _TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -25,7 +25,40 @@ _label_options = options.together(
     click.option("--labels", type=click.Choice(["linear", "logistic"]), help="The label model."),
     options.number("--strength", help="The labels' coefficient on a standardised direction."),
     options.number("--noise-sd", help="Standard deviation of the noise in linear labels."),
+    click.option(
+        "--noise",
+        metavar="LAW",
+        help='Instead of --noise-sd: "t(3, scale=0.5)", or "0.9*norm(0, 0.5) + 0.1*norm(0, 5)".',
+    ),
     options.number("--offset", help="Offset inside the sigmoid of logistic labels."),
+)
+
+
+def _numbers(text: str) -> Any:
+    values = options.number_list(text)
+    return values if len(values) > 1 else values[0]
+
+
+def _numbers_or_best(text: str) -> Any:
+    return text if text == "best" else _numbers(text)
+
+
+def _setting(name: str, help: str, best: bool = False, required: bool = False) -> Any:
+    kind, metavar = (_numbers_or_best, "LIST|best") if best else (_numbers, "LIST")
+    return click.option(name, type=kind, metavar=metavar, required=required, help=help)
+
+
+_intercept = options.together(
+    click.option("--fit-intercept", is_flag=True, help="Fit an intercept too."),
+    click.option("--penalize-intercept", is_flag=True, help="Count it in the norm."),
+)
+_ridge_options = options.together(
+    _label_options,
+    _setting("--gamma", "Features per sample.", required=True),
+    _setting("--penalty", "Weight of the squared norm; it may be 0.", best=True, required=True),
+    _setting("--c", "Where the Huber loss turns linear.", best=True),
+    _setting("--q", "Quantile of the pinball loss."),
+    _intercept,
 )
 
 
@@ -41,8 +74,8 @@ class _ListingLosses(click.Group):
 def moreau() -> None:
     """Moreau envelopes, generalisation bounds and predictions of ridge fits.
 
-    A LOSS is the name of one of ours. For `envelope` and `closed-form` it may also be a convex
-    piecewise-quadratic formula, as in "abs(yhat - y)/2".
+    A LOSS is the name of one of ours, or a convex piecewise-quadratic formula, as in
+    "abs(yhat - y)/2".
     """
 
 
@@ -92,6 +125,7 @@ def closed_form(loss: str, latex: bool) -> None:
 @click.option("--trials", type=int, help="Simulated samples for the calibrated factor.")
 @options.seed
 @options.as_json
+@with_latex
 def bound(loss: str, as_json: bool, **given: Any) -> None:
     """Bound a linear predictor's population loss by its training loss and norm.
 
@@ -120,25 +154,89 @@ def samples_needed(as_json: bool, **given: Any) -> None:
 
 @moreau.command("predict-ridge")
 @click.argument("loss")
-@_label_options
-@_needed("--gamma", "Features per sample.")
-@_needed("--penalty", "Weight of the squared norm beside the mean loss.")
-@click.option("--fit-intercept", is_flag=True, help="Fit an intercept too.")
-@click.option("--penalize-intercept", is_flag=True, help="Count it in the norm.")
-@_shape
+@_ridge_options
 @options.as_json
+@with_latex
 def predict_ridge(loss: str, as_json: bool, **given: Any) -> None:
-    """Training loss, test loss and norm of a ridge fit, in the limit of many samples."""
+    """The error, losses and norm of a ridge fit, in the limit of many samples.
+
+    A LIST is one number, or several with commas. Lists of one length are taken side by side.
+    """
+    labels = _needed_labels(given)
+    show(br.moreau.predict_ridge(loss, labels, **given), as_json)
+
+
+@moreau.command()
+@click.argument("loss")
+@_ridge_options
+@click.option("--n", type=int, required=True, help="Samples in each fit.")
+@click.option("--trials", default=50, show_default=True, help="Number of fits.")
+@options.seed
+@options.jobs()
+@options.as_json
+@with_latex
+def simulate(loss: str, as_json: bool, **given: Any) -> None:
+    """Real fits beside the prediction, with standard errors."""
+    labels = _needed_labels(given)
+    show(br.moreau.simulate(loss, labels, **given), as_json)
+
+
+@moreau.command()
+@click.argument("loss")
+@_intercept
+@click.option("-o", "--output", type=options.FILE, help="Write to this file.")
+def equations(loss: str, output: Path | None, **given: Any) -> None:
+    """The system that predict-ridge solves, with the loss's prox written in, as LaTeX."""
+    write(br.moreau.equations(loss, **given), output)
+
+
+@moreau.command()
+@click.argument("losses", nargs=-1)
+@_label_options
+@click.option(
+    "--gamma",
+    type=options.number_list,
+    metavar="LIST",
+    default="0.1,0.3,1,2",
+    show_default=True,
+    help="Where to simulate.",
+)
+@options.number("--q", help="Quantile of the pinball loss.")
+@_intercept
+@click.option("--n", default=200, show_default=True, help="Samples in each fit.")
+@click.option("--trials", default=30, show_default=True, help="Fits for each point.")
+@options.seed
+@options.jobs(default=-1)
+@click.option("-o", "--output", type=options.FILE, required=True, help="A .pdf, .svg or .png file.")
+def compare(losses: tuple[str, ...], output: Path, **given: Any) -> None:
+    """Draw the error against gamma for these LOSSES, each at its best settings.
+
+    Without LOSSES, those of ours that suit the labels. The numbers go beside the figure as CSV.
+    """
+    from batchrisk._figures.moreau_losses import save_comparison
+
+    labels = _needed_labels(given)
+    numbers = save_comparison(losses, labels, output, **given)
+    click.echo(f"Wrote {output} and {numbers}")
+
+
+def _needed_labels(given: dict[str, Any]) -> Any:
     if (labels := _labels(given)) is None:
         raise ValueError("give --labels linear or --labels logistic")
-    show(br.moreau.predict_ridge(loss, labels, **given), as_json)
+    return labels
 
 
 def _labels(given: dict[str, Any]) -> Any:
     """The label model, with its options taken out of `given`."""
     kind = given.pop("labels")
-    values = {name: given.pop(name) for name in ("strength", "noise_sd", "offset")}
+    values = {name: given.pop(name) for name in ("strength", "noise_sd", "noise", "offset")}
     values = {name: value for name, value in values.items() if value is not None}
+    if kind == "linear" and values.keys() == {"strength", "noise"}:
+        from batchrisk._cli.noise import read_noise
+
+        return br.moreau.linear_labels(
+            strength=values["strength"], noise=read_noise(values["noise"])
+        )
     if kind == "linear" and values.keys() == {"strength", "noise_sd"}:
         return br.moreau.linear_labels(**values)
     if kind == "logistic" and values.keys() - {"offset"} == {"strength"}:
@@ -146,7 +244,7 @@ def _labels(given: dict[str, Any]) -> Any:
     if kind is None and not values:
         return None
     raise ValueError(
-        "give --labels linear with --strength and --noise-sd, "
+        "give --labels linear with --strength and either --noise-sd or --noise, "
         "or --labels logistic with --strength and perhaps --offset"
     )
 

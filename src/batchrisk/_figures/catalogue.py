@@ -2,7 +2,15 @@
 
 from functools import partial
 
-from batchrisk._figures import against_averaging, best_size, latent, moreau, ours, risk_curves
+from batchrisk._figures import (
+    against_averaging,
+    best_size,
+    latent,
+    moreau,
+    moreau_losses,
+    ours,
+    risk_curves,
+)
 from batchrisk._figures.recipe import Recipe
 
 _SMALL = {"n": 200, "trials": 60}
@@ -103,5 +111,6 @@ RECIPES = {
         latent.latent_space,
         {"b": (2, 8), "xi": 0.8, "n": 200, "trials": 40},
     ),
+    "moreau-losses": moreau_losses.RECIPE,
     **moreau.RECIPES,
 }

@@ -29,6 +29,12 @@ _ALPHAS = {
     (CLASSIFICATION, "l2"): ((-2, 9), (-6, 9), (-10, 9)),
     (CLASSIFICATION, "l1"): ((-2, 5), (-4, 5), (-8, 5)),
 }
+_METHODS = {
+    (REGRESSION, "l2"): "ridge",
+    (REGRESSION, "l1"): "lasso",
+    (CLASSIFICATION, "l2"): r"$\ell_2$ penalty",
+    (CLASSIFICATION, "l1"): r"$\ell_1$ penalty",
+}
 _PENALTIES = 15
 _HEADROOM = 3
 # Colours are named after the batch estimators; these are black, blue and vermilion.
@@ -74,7 +80,13 @@ def _panel(title: str, setting: Setting, settings: Settings) -> Panel:
     loss = f"{setting.task.loss} loss"
     # Where overfitting is not benign the curve can be a thousand times the loss.
     top = _HEADROOM * float(paths.test_loss.mean(axis=0).max())
-    return Panel(f"{title}\n{size}", "log of the penalty", loss, series, top=top)
+    return Panel(
+        f"{_METHODS[setting.task, setting.norm]}: {title}\n{size}",
+        "log of the penalty",
+        loss,
+        series,
+        top=top,
+    )
 
 
 def _recipe(what: str, panels: partial[Iterator[Panel]], n: int, trials: int) -> Recipe:
@@ -85,24 +97,24 @@ def _recipe(what: str, panels: partial[Iterator[Panel]], n: int, trials: int) ->
 RECIPES = {
     "moreau-ridge": _recipe("Ridge", partial(_by_covariance, REGRESSION, "l2"), 300, 20),
     "moreau-lasso": _recipe(
-        "Lasso (needs scikit-learn)", partial(_by_covariance, REGRESSION, "l1"), 300, 5
+        "Lasso (needs scikit-learn)", partial(_by_covariance, REGRESSION, "l1"), 300, 20
     ),
     "moreau-l2-hinge": _recipe(
         "Squared hinge, l2 penalty", partial(_by_covariance, CLASSIFICATION, "l2"), 100, 50
     ),
     "moreau-l1-hinge": _recipe(
-        "Squared hinge, l1 penalty", partial(_by_covariance, CLASSIFICATION, "l1"), 100, 6
+        "Squared hinge, l1 penalty", partial(_by_covariance, CLASSIFICATION, "l1"), 100, 20
     ),
     "moreau-ridge-features": _recipe(
         "Misspecified ridge with junk features of eight laws",
         partial(_by_features, REGRESSION),
         300,
-        10,
+        20,
     ),
     "moreau-hinge-features": _recipe(
         "Squared hinge with junk features of eight laws",
         partial(_by_features, CLASSIFICATION),
         100,
-        10,
+        20,
     ),
 }

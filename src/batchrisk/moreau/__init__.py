@@ -6,9 +6,11 @@ After Zhou, Koehler, Sur, Sutherland and Srebro, arXiv:2210.12082. Only formulas
 from batchrisk.moreau._benign import BenignOverfitting, benign_overfitting
 from batchrisk.moreau._bound import Bound, bound, samples_needed
 from batchrisk.moreau._envelope import ClosedForm, closed_form, envelope, prox
+from batchrisk.moreau._equations import equations
 from batchrisk.moreau._labels import binary_labels, linear_labels, link_labels, logistic_labels
 from batchrisk.moreau._model import Model, model
 from batchrisk.moreau._prediction import RidgePrediction, predict_ridge
+from batchrisk.moreau._simulation import RidgeSimulation, simulate
 from batchrisk.numerics.moreau.labels import Labels
 
 __all__ = [
@@ -18,11 +20,13 @@ __all__ = [
     "Labels",
     "Model",
     "RidgePrediction",
+    "RidgeSimulation",
     "benign_overfitting",
     "binary_labels",
     "bound",
     "closed_form",
     "envelope",
+    "equations",
     "linear_labels",
     "link_labels",
     "logistic_labels",
@@ -30,4 +34,5 @@ __all__ = [
     "predict_ridge",
     "prox",
     "samples_needed",
+    "simulate",
 ]

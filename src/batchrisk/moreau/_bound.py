@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 from warnings import warn
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from batchrisk._display import Table, Tabulated
@@ -19,6 +21,7 @@ from batchrisk.numerics.moreau.complexity import (
     plug_in_complexity,
     valid_complexity,
 )
+from batchrisk.numerics.moreau.constants import with_constants
 from batchrisk.numerics.moreau.expectation import require_suited
 from batchrisk.numerics.moreau.factor import PLUG_IN, calibrated_factor, vc_factor
 from batchrisk.numerics.moreau.geometry import (
@@ -29,7 +32,7 @@ from batchrisk.numerics.moreau.geometry import (
 )
 from batchrisk.numerics.moreau.labels import BinaryLabels, Labels, require_labels
 from batchrisk.numerics.moreau.loss import require_binary
-from batchrisk.numerics.moreau.losses import named_loss
+from batchrisk.numerics.moreau.losses import loss_for
 from batchrisk.numerics.real_data.data import checked_data
 from batchrisk.theory.core.status import status_label
 
@@ -119,7 +122,7 @@ class Bound(Tabulated):
 
 
 def bound(
-    loss: str,
+    loss: Any,
     X: ArrayLike,
     y: ArrayLike,
     *,
@@ -138,6 +141,8 @@ def bound(
     lam: float | None = None,
     c: float | None = None,
     q: float | None = None,
+    lipschitz: float | None = None,
+    smoothness: float | None = None,
     trials: int | None = None,
     seed: int = 0,
 ) -> Bound:
@@ -169,6 +174,9 @@ def bound(
         The constants of the VC factor, where they are not to be derived.
     lam : float, optional
         Bound the population envelope instead.
+    lipschitz, smoothness : float, optional
+        For a Python function, its steepest slope or its greatest second derivative in yhat. A
+        formula's constants are derived.
     trials, seed : int, optional
         For the simulation.
 
@@ -191,7 +199,6 @@ def bound(
     >>> found.vacuous
     True
     """
-    chosen = named_loss(loss, c=c, q=q, lam=lam)
     factor, norm = match_name("factor", factor, _FACTORS), match_name("norm", norm, NORMS)
     _require_used(
         factor, delta=delta, labels=labels, indices=indices, tau=tau, vc_dimension=vc_dimension,
@@ -202,7 +209,9 @@ def bound(
     n, features = data.X.shape
     if features != geometry.features:
         raise ValueError(f"X has {features} columns, and covariance is for {geometry.features}")
+    chosen = loss_for(loss, binary=bool(np.all(np.abs(data.y) == 1))).at(c=c, q=q, lam=lam)
     chosen.require_labels(data.y)
+    chosen = with_constants(chosen, data.y, lipschitz, smoothness)
     if labels is not None:
         require_suited(chosen, require_labels(labels))
     if isinstance(labels, BinaryLabels):

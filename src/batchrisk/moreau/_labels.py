@@ -9,15 +9,20 @@ from scipy.special import expit
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.inputs.checks import one_number, require_callable, whole_number
 from batchrisk.numerics.moreau.labels import BinaryLabels, Labels, LinearLabels, LinkLabels
+from batchrisk.numerics.moreau.noise import checked_noise, normal_noise
 
 
-def linear_labels(*, strength: float, noise_sd: float) -> Labels:
-    """y = strength G + noise_sd N(0, 1), for a standard normal index G of the features.
+def linear_labels(*, strength: float, noise_sd: float | None = None, noise: Any = None) -> Labels:
+    """y = strength G + noise, for a standard normal index G of the features.
 
     Parameters
     ----------
-    strength, noise_sd : float
-        The standard deviations of the signal and of the noise.
+    strength : float
+        The standard deviation of the signal, which is the norm of the true coefficients.
+    noise_sd : float, optional
+        For normal noise.
+    noise : scipy.stats distribution or list, optional
+        Instead of `noise_sd`: a frozen distribution, or a mixture as (share, distribution) pairs.
 
     Returns
     -------
@@ -26,17 +31,24 @@ def linear_labels(*, strength: float, noise_sd: float) -> Labels:
     Raises
     ------
     ValueError
-        If a number is out of range.
+        If a number is out of range, or the noise is given twice or not at all.
 
     Examples
     --------
+    >>> from scipy import stats
     >>> from batchrisk import moreau
-    >>> print(moreau.linear_labels(strength=1, noise_sd=0.5))
-    y = 1 G + 0.5 N(0, 1)
+    >>> outliers = [(0.9, stats.norm(0, 0.5)), (0.1, stats.cauchy())]
+    >>> print(moreau.linear_labels(strength=1, noise=outliers))
+    y = 1 G + (90% N(0, 0.5^2), 10% cauchy())
     """
     strength = one_number("strength", strength, like="aligned")
-    noise_sd = one_number("noise_sd", noise_sd, like="stray")
-    return LinearLabels(f"y = {strength:g} G + {noise_sd:g} N(0, 1)", 1, strength, noise_sd)
+    if (noise is None) == (noise_sd is None):
+        raise ValueError("give either noise_sd, for normal noise, or noise")
+    if noise is not None:
+        law = checked_noise(noise)
+        return LinearLabels(f"y = {strength:g} G + {law}", 1, strength, law)
+    sd = one_number("noise_sd", noise_sd, like="stray")
+    return LinearLabels(f"y = {strength:g} G + {sd:g} N(0, 1)", 1, strength, normal_noise(sd))
 
 
 def logistic_labels(*, strength: float, offset: float = 0.0) -> Labels:
@@ -108,8 +120,8 @@ def link_labels(link: Callable[..., Any], *, indices: int = 1, noise: Any = "nor
         `link(g1, ..., gk, noise)`, whose arguments are arrays.
     indices : int
         The number k of standard normal indices.
-    noise : "normal", frozen scipy.stats distribution or None
-        None is for a link that takes no noise.
+    noise : "normal", scipy.stats distribution, list or None
+        A list is a mixture, as for `linear_labels`. None is for a link that takes no noise.
 
     Returns
     -------
@@ -127,11 +139,10 @@ def link_labels(link: Callable[..., Any], *, indices: int = 1, noise: Any = "nor
     y = link(G1, noise)
     """
     indices = whole_number("indices", indices, at_least=1)
-    normal = isinstance(noise, str) and noise == "normal"
-    if not (noise is None or normal or (hasattr(noise, "ppf") and hasattr(noise, "isf"))):
-        raise ValueError(
-            f"noise must be 'normal', a frozen scipy.stats distribution or None, not {noise!r:.60}"
-        )
+    if isinstance(noise, str) and noise == "normal":
+        noise = normal_noise(1.0)
+    elif noise is not None:
+        noise = checked_noise(noise)
     call = _call("link", link, indices, *([] if noise is None else ["noise"]))
     return LinkLabels(f"y = {call}", indices, link, noise)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,8 +19,9 @@ from batchrisk.numerics.moreau.geometry import (
     checked_geometry,
     checked_intercept,
 )
+from batchrisk.numerics.moreau.integrals import Predictor
 from batchrisk.numerics.moreau.labels import Labels, require_labels
-from batchrisk.numerics.moreau.losses import named_loss
+from batchrisk.numerics.moreau.losses import loss_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +85,7 @@ class Model(Tabulated):
 
     def population_loss(
         self,
-        loss: str,
+        loss: Any,
         *,
         coef: ArrayLike,
         intercept: float = 0.0,
@@ -122,8 +124,9 @@ class Model(Tabulated):
         >>> model.population_loss("square", coef=[1, 0])
         0.25
         """
-        predictor = expectation.Predictor(*self.phi(coef), checked_intercept(intercept))
-        chosen, allowed = named_loss(loss, c=c, q=q, lam=lam), checked_tolerance(tolerance)
+        predictor = Predictor(*self.phi(coef), checked_intercept(intercept))
+        chosen = loss_for(loss, binary=self.labels._is_binary).at(c=c, q=q, lam=lam)
+        allowed = checked_tolerance(tolerance)
         return expectation.population_loss(chosen, self.labels, predictor, allowed)
 
     def sample(self, n: int, *, seed: int = 0) -> tuple[Floats, Floats]:

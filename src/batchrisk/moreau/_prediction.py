@@ -2,44 +2,58 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from batchrisk._display import Table, Tabulated, setting
-from batchrisk._types import Numbers
+from batchrisk._types import Argument, Numbers
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.formulas.generated import FORMULAS
-from batchrisk.numerics.inputs.checks import checked, require_flags
-from batchrisk.numerics.inputs.shapes import flatten, restore
-from batchrisk.numerics.moreau import saddle
-from batchrisk.numerics.moreau.expectation import TOLERANCE, checked_tolerance
-from batchrisk.numerics.moreau.labels import Labels, require_labels
-from batchrisk.numerics.moreau.losses import named_loss
-from batchrisk.theory.core.status import status_label
+from batchrisk.numerics.inputs.shapes import restore
+from batchrisk.numerics.moreau.expectation import TOLERANCE
+from batchrisk.numerics.moreau.labels import Labels
+from batchrisk.numerics.moreau.prediction import Outcome, Request, checked_request, outcomes
+
+SETTINGS = ("gamma", "penalty", "c", "q")
+ERRORS = ("estimation_error", "misclassification", "bayes_rate", "alignment")
 
 
 @dataclass(frozen=True)
 class RidgePrediction(Tabulated):
-    """The limit of a ridge-penalised fit.
+    """The limit of a ridge-penalised fit. Numbers have the shape of the broadcast arguments.
 
     Attributes
     ----------
-    train_loss, test_loss, squared_norm, intercept : float or ndarray
+    estimation_error : float, ndarray or None
+        For linear labels, the squared distance from the true coefficients (not the intercept).
+    misclassification, bayes_rate : float, ndarray or None
+        For labels of -1 and +1, the fit's error rate, and the least that any classifier has.
+    alignment : float or ndarray
+        The cosine of the angle between the coefficients and the true direction(s).
+    train_loss, test_loss : float or ndarray
+        In the loss's own units; inf where the noise gives the loss no mean.
+    squared_norm, intercept : float or ndarray
     aligned, stray : ndarray, and float or ndarray
         The coefficients on the label's indices, along the last axis, and the norm of the rest.
+    gamma, penalty, c, q : float, ndarray or None
+        The settings, with the values chosen for "best".
     lam, residual : float or ndarray
         The envelope parameter, and the largest relative error left in the equations.
     status : str
+    notes : tuple of str
+        What to know before quoting the numbers.
 
     Examples
     --------
     >>> from batchrisk import moreau
-    >>> labels = moreau.linear_labels(strength=1, noise_sd=0.5)
-    >>> fit = moreau.predict_ridge("square", labels, gamma=2, penalty=0.1)
-    >>> round(fit.squared_norm, 4)
-    0.6021
+    >>> labels = moreau.logistic_labels(strength=2)
+    >>> fit = moreau.predict_ridge("hinge", labels, gamma=0.5, penalty=0.1)
+    >>> fit.bayes_rate < fit.misclassification < 0.5
+    True
     """
 
     train_loss: Numbers
@@ -51,41 +65,77 @@ class RidgePrediction(Tabulated):
     lam: Numbers
     residual: Numbers
     status: str
-    _title: str = field(repr=False)
+    estimation_error: Numbers | None
+    misclassification: Numbers | None
+    bayes_rate: Numbers | None
+    alignment: Numbers
+    gamma: Numbers
+    penalty: Numbers
+    c: Numbers | None
+    q: Numbers | None
+    notes: tuple[str, ...]
+    _subject: str = field(repr=False)
 
     def _table(self) -> Table:
-        names = ("train_loss", "test_loss", "squared_norm", "intercept", "aligned", "stray", "lam")
-        rows = [(name.replace("_", " "), getattr(self, name)) for name in names]
-        note = (
-            f"Status: {status_label(self.status)}. A limit for isotropic Gaussian features, "
-            "supported by simulation and not proved here. The equations hold to "
-            f"{np.max(self.residual, initial=0):.1g}."
+        names = [*ERRORS, "train_loss", "test_loss"]
+        names = [name for name in names if getattr(self, name) is not None]
+        varying = self._varying()
+        if np.ndim(self.gamma):
+            names = [*varying, *names]
+            rows: Any = list(
+                zip(*(np.ravel(getattr(self, n)).tolist() for n in names), strict=True)
+            )
+            return Table(self._title(), rows, list(map(in_words, names)), self._all_notes())
+        names += ["squared_norm", "intercept", "aligned", "stray", "lam"]
+        rows = [(in_words(name), getattr(self, name)) for name in names]
+        return Table(self._title(), rows, notes=self._all_notes())
+
+    def _varying(self) -> list[str]:
+        values = {name: getattr(self, name) for name in SETTINGS}
+        return [name for name, value in values.items() if value is not None and np.ptp(value)]
+
+    def _title(self) -> str:
+        fixed = [name for name in SETTINGS if name not in self._varying()]
+        values = setting(**{name: np.ravel(getattr(self, name)).tolist()[0] for name in fixed})
+        return f"{self._subject}\n{values}".strip()
+
+    def _all_notes(self) -> list[str]:
+        status = (
+            f"Status: {self.status}. A limit for isotropic Gaussian features, supported by "
+            f"simulation and not proved here. The equations hold to {np.max(self.residual):.1g}."
         )
-        return Table(self._title, rows, notes=[note])
+        return [*self.notes, status]
 
 
 def predict_ridge(
-    loss: str,
+    loss: Any,
     labels: Labels,
     *,
     gamma: ArrayLike,
-    penalty: ArrayLike,
+    penalty: ArrayLike | str,
     fit_intercept: bool = False,
     penalize_intercept: bool = False,
-    c: float | None = None,
-    q: float | None = None,
+    c: Argument | str = None,
+    q: Argument = None,
     tolerance: float = TOLERANCE,
 ) -> RidgePrediction:
-    """What minimising the mean loss plus the ridge term gives, for gamma n isotropic features.
+    """What minimising the mean loss plus penalty |w|^2 gives, for gamma n isotropic features.
 
     Parameters
     ----------
-    loss, c, q
-        As for `envelope`.
+    loss : str, SymPy expression or callable
+        A name, a formula or a convex Python function, as for `envelope`.
     labels : Labels
-    gamma, penalty : array_like
-        Features per sample, and the weight of the squared norm.
+    gamma : array_like
+        Features per sample. It broadcasts with `penalty`, `c` and `q`.
+    penalty : array_like or "best"
+        0 gives the plain M-estimator. "best" minimises the estimation error or, for labels of -1
+        and +1, the misclassification.
     fit_intercept, penalize_intercept : bool
+    c : array_like or "best", optional
+        Huber's threshold, or the c of your own formula.
+    q : array_like, optional
+        The pinball's quantile, or the q of your own formula.
     tolerance : float
         The relative error allowed in the quadrature.
 
@@ -96,46 +146,57 @@ def predict_ridge(
     Raises
     ------
     ValueError
-        If the equations are not solved, or the quadrature misses `tolerance`.
+        If the fit does not exist without a penalty, if the noise leaves it no finite error, or
+        if the equations or the quadrature do not converge.
 
     Examples
     --------
+    >>> from scipy import stats
     >>> from batchrisk import moreau
-    >>> labels = moreau.linear_labels(strength=1, noise_sd=0.5)
-    >>> fit = moreau.predict_ridge("square", labels, gamma=2, penalty=0.1)
-    >>> round(fit.test_loss, 6)
-    0.936529
+    >>> labels = moreau.linear_labels(strength=1, noise=stats.t(3, scale=0.5))
+    >>> fit = moreau.predict_ridge("huber", labels, gamma=0.3, penalty=0.1, c=1)
+    >>> round(fit.estimation_error, 6)
+    0.165645
     """
-    chosen, labels = named_loss(loss, c=c, q=q), require_labels(labels)
-    require_flags(fit_intercept=fit_intercept, penalize_intercept=penalize_intercept)
-    if penalize_intercept and not fit_intercept:
-        raise ValueError("penalize_intercept needs fit_intercept")
-    ratios, penalties = checked("gamma", gamma), checked("penalty", penalty, like="lam")
-    shape, points = flatten({"gamma": ratios, "penalty": penalties})
-    found = [
-        saddle.solve(
-            saddle.Problem(chosen, *size, bool(fit_intercept), bool(penalize_intercept)),
-            labels,
-            checked_tolerance(tolerance),
-        )
-        for size in zip(points["gamma"].tolist(), points["penalty"].tolist(), strict=True)
-    ]
+    settings = {"gamma": gamma, "penalty": penalty, "c": c, "q": q}
+    request = checked_request(loss, labels, settings, fit_intercept, penalize_intercept, tolerance)
+    return prediction_from(request, list(outcomes(request)))
 
-    def gathered(values: ArrayLike) -> Numbers:
-        return restore(np.array(values, dtype=np.float64), shape)
 
-    aligned = np.reshape([s.predictor.aligned for s in found], (-1, labels.indices))
-    stray = np.array([s.predictor.stray for s in found])
+def prediction_from(request: Request, found: Sequence[Outcome]) -> RidgePrediction:
+    columns = {name: [outcome.values[name] for outcome in found] for name in found[0].values}
+    numbers: dict[str, Any] = {
+        name: None if None in column else restore(np.array(column, float), request.shape)
+        for name, column in columns.items()
+    }
+    aligned = [outcome.solution.state.predictor.aligned for outcome in found]
     return RidgePrediction(
-        train_loss=gathered([s.train_loss for s in found]),
-        test_loss=gathered([s.test_loss for s in found]),
-        squared_norm=gathered(np.sum(aligned**2, axis=1) + stray**2),
-        intercept=gathered([s.predictor.intercept for s in found]),
-        aligned=aligned.reshape(*shape, labels.indices),
-        stray=gathered(stray),
-        lam=gathered([s.lam for s in found]),
-        residual=gathered([s.residual for s in found]),
+        aligned=np.reshape(aligned, (*request.shape, -1)),
         status=FORMULAS["saddle_objective"].status,
-        _title=f"Ridge fit of the {chosen.name} loss to {labels}\n"
-        + setting(gamma=gathered(points["gamma"]), penalty=gathered(points["penalty"]), c=c, q=q),
+        notes=tuple(_notes(request, found)),
+        _subject=f"Ridge fit of the {request.problems[0].loss.name} loss to {request.labels}",
+        **numbers,
     )
+
+
+def in_words(name: str) -> str:
+    return name.replace("_", " ").replace("bayes", "Bayes")
+
+
+def _notes(request: Request, found: Sequence[Outcome]) -> list[str]:
+    notes = []
+    binary = request.labels._is_binary
+    if request.free:
+        error = "misclassification" if binary else "estimation error"
+        notes.append(f"Chosen to minimise the {error}: {' and '.join(request.free)}.")
+    for end in dict.fromkeys(end for outcome in found for end in outcome.ends):
+        where = "" if all(end in outcome.ends for outcome in found) else " at some of the points"
+        notes.append(
+            f"The error is least in the limit as {end}{where}; the value shown is where the "
+            "search ended."
+        )
+    if any(np.isinf(outcome.solution.test_loss) for outcome in found):
+        notes.append("The noise is so heavy-tailed that the loss has no mean. The fit is finite.")
+    if binary and any(outcome.values["bayes_rate"] is None for outcome in found):
+        notes.append("The error rates are left out: their quadrature did not converge.")
+    return notes

@@ -14,8 +14,7 @@ HALF_SQUARE = Loss(
     lambda at: (at["y"] + 2 * at["lam"] * at["yhat"]) / (1 + 2 * at["lam"]),
     lambda at: at["lam"] * (at["yhat"] - at["y"]) ** 2 / (1 + 2 * at["lam"]),
     smoothness_of=lambda at: np.ones(1),
-    plain=lambda yhat, y: (yhat - y) ** 2 / 2,
-    plain_slope=lambda yhat, y: yhat - y,
+    plain_of=lambda yhat, y: (yhat - y) ** 2 / 2,
 )
 
 
@@ -32,4 +31,7 @@ def test_one_entry_in_the_table_is_found_everywhere(monkeypatch, cli):
     assert "half-square" in "".join(cli("moreau --help").out.split())
     found = cli("moreau envelope half-square --yhat 2 --y 0 --lam 0.5 --json").out
     assert json.loads(found) == {"envelope": 1, "prox": 1}
+    run = moreau.simulate("half-square", labels, n=20, gamma=2, penalty=0.05, trials=2)
+    same = moreau.simulate("square", labels, n=20, gamma=2, penalty=0.1, trials=2)
+    assert run.mean["estimation_error"] == pytest.approx(same.mean["estimation_error"], rel=1e-3)
     assert verification.envelope_check(verification.case_of(HALF_SQUARE), 0)["ok"]

@@ -189,5 +189,34 @@ def test_what_a_bound_cannot_cover_is_named():
     known = {"coef": COEF, "covariance": np.eye(40)}
     with pytest.raises(ValueError, match=r"the model P\(y = 1\).*needs labels of -1"):
         moreau.bound("square", X, Y, **known, labels=moreau.logistic_labels(strength=1))
-    with pytest.raises(ValueError, match="take a loss of your own"):
-        moreau.bound("abs(yhat - y)", X, Y, **known)
+
+
+def test_a_users_loss_gets_the_bound_of_the_named_loss_that_it_equals():
+    def bound(loss, **options):
+        return moreau.bound(loss, X, Y, coef=COEF, **KNOWN, factor="plug-in", **options).bound
+
+    huber = "(yhat - y)**2/2 if abs(yhat - y) < c else c*abs(yhat - y) - c**2/2"
+    for c in (0.05, 5):
+        assert bound(huber, c=c) == pytest.approx(bound("huber", c=c))
+    assert bound("(yhat - y)**2") == pytest.approx(bound("square"))
+    assert bound("3*abs(yhat - y)") == pytest.approx(3 * bound("absolute"))
+    assert bound(lambda u, y: abs(u - y), lipschitz=1) == pytest.approx(bound("absolute"))
+    assert bound(lambda u, y: (u - y) ** 2, smoothness=2) == pytest.approx(bound("square"))
+    assert bound("abs(yhat - y) + (yhat - y)**2", lam=1) > 0
+    for loss, options, message in (
+        (lambda u, y: abs(u - y), {}, "needs lipschitz"),
+        (lambda u, y: abs(u - y), {"lipschitz": 0.9}, "too small"),
+        (lambda u, y: abs(u - y), {"smoothness": 3}, "too small"),
+        ("(yhat - y)**2", {"lipschitz": 1000}, "too small"),
+        ("abs(yhat - y) + (yhat - y)**2", {}, "neither Lipschitz nor smooth"),
+        ("(yhat - y - 0.3)**2 - 1e-6", {}, "never negative"),
+        ("absolute", {"lipschitz": 1}, "are known"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            bound(loss, **options)
+
+
+def test_only_normal_noise_has_the_normal_moment_ratio():
+    laplace = moreau.linear_labels(strength=1, noise=stats.laplace())
+    assert vapnik.known_tau(SQUARE, laplace) == pytest.approx(TAU + 40320**0.25 / 2, rel=1e-4)
+    assert moreau.bound("absolute", X, Y, coef=COEF, **KNOWN, labels=laplace).tau is None

@@ -11,9 +11,8 @@ from scipy import optimize
 import batchrisk as br
 from batchrisk import moreau, symbols
 from batchrisk.numerics.moreau import logistic
-from batchrisk.numerics.moreau.fits import loss_values
 from batchrisk.numerics.moreau.loss import Records
-from batchrisk.numerics.moreau.losses import LOSSES, named_loss
+from batchrisk.numerics.moreau.losses import LOSSES
 
 SHAPES = {
     name: {key: {"c": 0.7, "q": 0.3}[key] for key in loss.parameters}
@@ -25,8 +24,8 @@ each_loss = pytest.mark.parametrize("loss", LOSSES)
 
 
 def plain(loss):
-    chosen = named_loss(loss, **SHAPES[loss])
-    return lambda u, label: loss_values(chosen, np.asarray(u), np.asarray(label))
+    chosen = LOSSES[loss].at(**SHAPES[loss])
+    return lambda u, label: chosen.plain(np.asarray(u), np.asarray(label))
 
 
 def both(loss, **point):
@@ -66,14 +65,21 @@ def test_reference_values(loss, point, expected):
 @each_loss
 def test_brute_force_agrees_at_and_either_side_of_every_kink(loss):
     for label, lam in itertools.product((-1.0, 1.0), (0.2, 3.0)):
-        smoothed = named_loss(loss, lam=lam, **SHAPES.get(loss, {}))
-        kinks = [*smoothed.kinks(np.array([label]))[0], label, -6, 6]
+        smoothed = LOSSES[loss].at(lam=lam, **SHAPES[loss])
+        kinks = [
+            *(label * smoothed.kinks if smoothed.on_margin else label + smoothed.kinks),
+            label,
+            -6,
+            6,
+        ]
         points = np.add.outer(kinks, [-1e-3, 0, 1e-3]).ravel()
         expected = np.transpose([on_a_grid(plain(loss), v, label, lam) for v in points])
         envelope, prox = both(loss, yhat=points, y=label, lam=lam)
         assert envelope == pytest.approx(expected[0], abs=1e-12)
         # Values fix a smooth minimum to the square root of their own rounding.
         assert prox == pytest.approx(expected[1], abs=1e-6)
+        # Integrals and fits take the prox from the loss's pieces instead.
+        assert points - smoothed.move(points, np.array(label)) == pytest.approx(prox, abs=1e-12)
 
 
 @each_loss
@@ -112,7 +118,7 @@ def test_proxop_agrees_on_the_other_two_losses_where_it_is_right():
 
 @each_loss
 def test_the_constants_bound_the_envelope_and_are_the_least_that_do(loss):
-    chosen, v, lam = named_loss(loss, **SHAPES.get(loss, {})), np.linspace(-30, 30, 6001), 0.8
+    chosen, v, lam = LOSSES[loss].at(**SHAPES.get(loss, {})), np.linspace(-30, 30, 6001), 0.8
     values, envelope = plain(loss)(v, 1), both(loss, yhat=v, y=1, lam=lam)[0]
     assert chosen(v, np.ones(1)) == pytest.approx(values, rel=1e-12)
     if lipschitz := chosen.constant(chosen.lipschitz_of):
@@ -196,6 +202,11 @@ def test_a_loss_may_overflow_or_be_undefined_far_from_its_prox():
         assert moreau.envelope(loss, yhat=7, y=label, lam=1) == pytest.approx(expected.fun)
 
 
+def test_a_branch_at_one_point_that_changes_nothing_is_accepted():
+    loss = sp.Piecewise((0, sp.Eq(yhat, y)), (abs(yhat - y), True))
+    assert moreau.envelope(loss, yhat=2, y=0.5, lam=1) == 1.25
+
+
 def test_text_may_use_max():
     typed = moreau.closed_form("max(0, abs(yhat - y) - 0.5)")
     assert str(typed) == str(moreau.closed_form(OWN["dead zone"]))
@@ -243,6 +254,15 @@ def test_a_closed_form_keeps_a_users_symbols_and_compiles(pdflatex):
         (sp.Min(1, abs(yhat - y)), {}, "not convex: its slope falls"),
         (-(yhat**2), {}, "not convex"),
         (sp.Heaviside(yhat), {}, "not convex: it jumps"),
+        (sp.Piecewise((0, sp.Eq(yhat, y)), (1, True)), {}, "not convex: it jumps"),
+        (sp.Piecewise((1, sp.Ne(yhat, y)), (0, True)), {}, "not convex: it jumps"),
+        (sp.sign(yhat - y) ** 2, {}, "not convex: it jumps"),
+        (sp.Piecewise((1, sp.Eq(yhat, symbols.c)), (yhat**2, True)), {"c": 2}, "it jumps"),
+        ("0 if (yhat - y)**2 <= 0 else 1 + abs(yhat - y)", {}, "not convex: it jumps"),
+        ("(yhat - y + c + q)**200", {}, "too large"),
+        ((yhat - y + symbols.c + symbols.q) ** 200, {}, "too large"),
+        ("abs(yhat - y)*(1 + c + q)**-90", {}, "too large"),
+        ("abs(abs(abs(abs(abs(abs(yhat) - 32) - 16) - 8) - 4) - 2)", {}, "more than 24 pieces"),
         (yhat**4, {}, "piecewise-quadratic"),
         (sp.Piecewise((yhat, yhat > 0)), {}, "defined for every"),
         (abs(yhat - 2 * y) + yhat * y, {}, "Python function"),

@@ -5,8 +5,7 @@ import pytest
 from scipy import integrate, stats
 
 from batchrisk import moreau
-from batchrisk.numerics.moreau.fits import loss_values
-from batchrisk.numerics.moreau.losses import named_loss
+from batchrisk.numerics.moreau.losses import LOSSES
 
 LINEAR = moreau.linear_labels(strength=1, noise_sd=0.5)
 LOGISTIC = moreau.logistic_labels(strength=2, offset=0.5)
@@ -59,7 +58,7 @@ def test_an_oblique_projection_splits_the_covariance():
 def test_quadrature_matches_sampling_in_the_full_space(loss, shape, labels):
     model, w = oblique(labels)[0], np.linspace(-1, 1, 6)
     X, y = model.sample(200_000, seed=1)
-    values = loss_values(named_loss(loss, **shape), X @ w + 0.3, y)
+    values = LOSSES[loss].at(**shape).plain(X @ w + 0.3, y)
     exact = model.population_loss(loss, coef=w, intercept=0.3, **shape)
     assert abs(values.mean() - exact) < 4 * stats.sem(values)
 

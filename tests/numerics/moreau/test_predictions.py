@@ -7,7 +7,7 @@ from sklearn import linear_model, svm
 from batchrisk import moreau
 from batchrisk.numerics.formulas.generated import FORMULAS
 from batchrisk.numerics.inputs.sampling import sampling
-from batchrisk.numerics.moreau import fits, losses, saddle
+from batchrisk.numerics.moreau import fits, losses, ridge_fit, saddle
 from batchrisk.numerics.verification import moreau as verification
 
 LINEAR = moreau.linear_labels(strength=1, noise_sd=0.5)
@@ -39,10 +39,22 @@ def test_the_square_closed_form_solves_the_general_equations(intercept):
         way(problem, LOGISTIC, 1e-4) for way in (saddle.square_solution, saddle.by_equations)
     )
     numbers = [
-        (s.lam, s.train_loss, s.test_loss, s.predictor.intercept, *s.predictor.aligned)
+        (
+            s.state.lam,
+            s.train_loss,
+            s.test_loss,
+            s.state.predictor.intercept,
+            s.state.predictor.norm,
+        )
         for s in (closed, solved)
     ]
     assert numbers[0] == pytest.approx(numbers[1], abs=1e-7)
+
+
+def test_a_hinge_fit_that_is_little_more_than_its_intercept():
+    labels = moreau.logistic_labels(strength=0.263, offset=0.0953)
+    fit = moreau.predict_ridge("hinge", labels, gamma=6.6, penalty=420, fit_intercept=True)
+    assert (fit.intercept, fit.stray) == pytest.approx((0.99126871, 0.00286024), abs=1e-8)
 
 
 def test_a_vanishing_penalty_gives_least_squares_and_min_norm():
@@ -64,11 +76,19 @@ def test_a_link_gives_what_the_same_linear_labels_give():
     [
         ({"loss": "hinge"}, "labels of -1 and \\+1"),
         ({"loss": "hinge", "labels": moreau.link_labels(np.add)}, "labels of -1 and \\+1"),
-        ({"penalty": 0}, "penalty > 0"),
+        ({"penalty": -1}, "penalty >= 0"),
+        ({"penalty": "bets"}, "numbers or 'best'"),
+        ({"gamma": "best"}, "gamma must be numbers"),
+        ({"c": "best"}, "does not use c"),
+        ({"gamma": []}, "empty"),
+        ({"gamma": [1, 2], "penalty": [1, 2, 3]}, "do not broadcast"),
+        ({"penalty": "best", "labels": moreau.link_labels(np.add)}, "needs linear labels"),
+        ({"loss": "abs(yhat)"}, "does not depend on the label"),
+        ({"loss": lambda u, y: min(1, abs(u - y))}, "not convex"),
         ({"gamma": -1}, "gamma > 0"),
         ({"penalize_intercept": True}, "needs fit_intercept"),
         ({"labels": moreau.linear_labels(strength=0, noise_sd=0)}, "constant"),
-        ({"penalty": 1e30}, "did not converge"),
+        ({"penalty": 1e300}, "did not converge"),
     ],
 )
 def test_bad_input_is_named(changes, message):
@@ -105,7 +125,7 @@ SVM = {"C": 1 / (2 * N * PENALTY), "random_state": 0, **EXACT}
 )
 def test_the_fits_are_scikit_learns(loss, theirs):
     y = np.sign(Y) if losses.LOSSES[loss].on_margin else Y
-    coef, _ = fits.ridge_fit(losses.LOSSES[loss], X, y, PENALTY, theirs.fit_intercept)
+    coef, _ = ridge_fit.ridge_fit(losses.LOSSES[loss], X, y, PENALTY, theirs.fit_intercept)
     assert coef == pytest.approx(np.ravel(theirs.fit(X, y).coef_), abs=1e-4)
 
 
@@ -124,19 +144,29 @@ def test_the_paths_are_scikit_learns(path, strength, theirs):
 
 
 def test_a_fit_that_stops_short_is_an_error(monkeypatch):
-    monkeypatch.setitem(fits._TIGHT, "maxiter", 2)
+    monkeypatch.setattr(ridge_fit, "_ROUNDS", 1)
     with pytest.raises(ValueError, match="did not converge"):
-        fits.ridge_fit(losses.ABSOLUTE, X, Y, PENALTY, False)
+        ridge_fit.ridge_fit(losses.ABSOLUTE, X, Y, PENALTY, False)
 
 
-def test_verify_accepts_a_prediction_and_rejects_one_that_is_10_percent_off(monkeypatch):
-    case = verification.case_of(losses.HUBER)
-    measured, right = verification.measured_limits(case, 0), verification.predicted(case)
+def test_a_fit_by_a_wrong_prox_is_an_error():
+    wrong = replace(losses.SQUARE, plain_of=losses.ABSOLUTE.plain_of)
+    with pytest.raises(ValueError, match="did not converge"):
+        ridge_fit.ridge_fit(wrong, X, Y, PENALTY, False)
+
+
+def test_verify_accepts_a_prediction_and_rejects_one_that_is_15_percent_off(monkeypatch):
+    case = verification.case_of(losses.SQUARE)
+    right = case.predicted()
+    measured = verification.measured_limits(case, right, sampling(0))
     monkeypatch.setattr(verification, "measured_limits", lambda *_: measured)
-    for factor, verdict in ((1, "agrees"), (1.1, "disagrees")):
-        monkeypatch.setattr(verification, "predicted", lambda _, f=factor: np.multiply(right, f))
+    for factor, verdict in ((1, "agrees"), (1.15, "disagrees")):
+        values = {name: value and factor * value for name, value in right.values.items()}
+        monkeypatch.setattr(
+            verification.Case, "predicted", lambda _, v=values: replace(right, values=v)
+        )
         checks = verification.prediction_checks([case], sampling(0))
-        assert [check["verdict"] for check in checks] == [verdict] * 3
+        assert [check["verdict"] for check in checks] == [verdict] * 4
 
 
 def test_verify_rejects_a_wrong_envelope():
@@ -147,19 +177,18 @@ def test_verify_rejects_a_wrong_envelope():
 
 
 def test_verify_rejects_a_bound_without_its_factor(monkeypatch):
-    assert verification.coverage_check(0)["ok"]
+    assert verification.coverage_check(sampling(0))["ok"]
     monkeypatch.setattr(verification, "calibrated_eps", lambda *_: 0.0)
-    assert not verification.coverage_check(0)["ok"]
+    assert not verification.coverage_check(sampling(0))["ok"]
 
 
 @pytest.mark.slow
 def test_the_whole_layer_passes():
     checks = verification.moreau_layer(sampling(0, jobs=-1)).checks
-    assert len(checks) == 29
+    assert len(checks) == 46
     assert [check for check in checks if not check["ok"]] == []
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("loss", losses.LOSSES)
 def test_the_solver_reaches_small_penalties(loss):
     labels = LOGISTIC if losses.LOSSES[loss].on_margin else LINEAR

@@ -1,0 +1,141 @@
+"""At each node, means over the Gaussian that is left: in closed form, or else by quadrature."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.moreau import rules
+from batchrisk.numerics.moreau.labels import Nodes
+from batchrisk.numerics.moreau.loss import Loss
+from batchrisk.numerics.moreau.spline import NormalPieces
+
+# Across a piece narrower than this share of the scatter, the closed forms cancel.
+_NARROW = 1e-2
+# Next to a centre this many times larger, the scatter is lost in rounding.
+_NEGLIGIBLE = 1e9
+# In standard deviations: the width of a cell, and the cells that cover all but 1e-15 of a normal.
+_CELL, _CELLS = 4.0, 5
+# Small enough to stay in the processor's cache.
+_NODES_AT_ONCE = 512
+
+# Of the loss's argument and the label.
+Integrands = Callable[[Floats, Floats], Sequence[Floats]]
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """A linear predictor as the surrogate sees it: its prediction is <a, G> + s Z + b."""
+
+    aligned: Floats
+    stray: float
+    intercept: float
+
+    @property
+    def norm(self) -> float:
+        return float(np.hypot.reduce([self.stray, *self.aligned]))
+
+    def within(self, indices: int) -> "Predictor":
+        """Directions that the label ignores count as stray."""
+        stray = float(np.hypot.reduce([self.stray, *self.aligned[indices:]]))
+        return Predictor(self.aligned[:indices], stray, self.intercept)
+
+
+def losses_at(nodes: Nodes, loss: Loss, predictor: Predictor, *, at_prox: bool = False) -> Floats:
+    """The mean of the loss or envelope or, `at_prox`, of the loss at the envelope's prox."""
+    centres, sds = _arguments(nodes, loss, predictor)
+    plain = replace(loss, lam=None)
+    if loss.spline is not None and (at_prox or loss.lam is None):
+        spline = loss.spline.after(loss.spline_of_moves) if at_prox else loss.spline
+        if _has_closed_form(spline.knots, sds):
+            return NormalPieces(spline.knots, centres, sds).mean(spline)
+
+    def integrands(x: Floats, y: Floats) -> list[Floats]:
+        if loss.lam is None:
+            return [plain.of_argument(x, y)]
+        move = loss.move_of_argument(x, y)
+        return [plain.of_argument(x - move, y) + (0 if at_prox else loss.lam * move**2)]
+
+    return _by_quadrature(integrands, 1, nodes, loss, centres, sds)[0]
+
+
+def moves_at(nodes: Nodes, envelope: Loss, predictor: Predictor) -> tuple[Floats, Floats, Floats]:
+    """The means of D, D^2 and dD/dyhat, where D is the prediction minus its prox."""
+    centres, sds = _arguments(nodes, envelope, predictor)
+    if envelope.spline is not None and _has_closed_form(envelope.spline_of_moves.knots, sds):
+        moves = envelope.spline_of_moves
+        normal = NormalPieces(moves.knots, centres, sds)
+        mean, power = normal.mean(moves), normal.mean(moves.squared())
+        slope = normal.mean_slope(moves)
+    else:
+
+        def integrands(x: Floats, y: Floats) -> list[Floats]:
+            move = envelope.move_of_argument(x, y)
+            return [move, move**2]
+
+        mean, power, slope = _by_quadrature(integrands, 2, nodes, envelope, centres, sds)
+    return mean * nodes.y if envelope.on_margin else mean, power, slope
+
+
+def _arguments(nodes: Nodes, loss: Loss, predictor: Predictor) -> tuple[Floats, Floats]:
+    """At each node the loss's argument is normal, with this centre and standard deviation."""
+    centres = loss.argument(nodes.G @ predictor.aligned + predictor.intercept, nodes.y)
+    if nodes.strength is None:
+        return centres, np.full(len(centres), predictor.stray)
+    missed = np.hypot(predictor.stray, predictor.aligned[0] - nodes.strength)
+    return centres, np.hypot(missed, nodes.noise_sds)
+
+
+def _has_closed_form(knots: Floats, sds: Floats) -> bool:
+    return bool(sds.all() and (knots[1:] - knots[:-1] > _NARROW * sds.max()).all())
+
+
+def _by_quadrature(
+    integrands: Integrands, count: int, nodes: Nodes, loss: Loss, centres: Floats, sds: Floats
+) -> list[Floats]:
+    """The means of `count` integrands, then the mean slope of the first, by Stein's identity."""
+    scattered = sds > np.abs(centres) / _NEGLIGIBLE
+    means = np.zeros((count + 1, len(centres)))
+    if not scattered.all():
+        means[:-1, ~scattered] = integrands(centres[~scattered], nodes.y[~scattered])
+    order = 12 + 4 * nodes.level
+    for sd in np.unique(sds[scattered]).tolist():
+        rows = np.flatnonzero(scattered & (sds == sd))
+        if loss.of_one_argument:
+            x, widths, cells = _shared_cells(centres[rows], sd, loss.kinks, order)
+            tables = np.array(integrands(x, np.ones(1)))
+        for start in range(0, len(rows), _NODES_AT_ONCE):
+            part = slice(start, start + _NODES_AT_ONCE)
+            centre = centres[rows[part], None]
+            if loss.of_one_argument:
+                used, flat = cells[part], (len(centre), -1)
+                u = (x[used].reshape(flat) - centre) / sd
+                weights = widths[used].reshape(flat) * np.exp(-np.minimum(u * u, 1e3) / 2)
+                values = tables[:, used].reshape(len(tables), *flat)
+            else:
+                u, weights = rules.normal_pieces(np.array([[-8.0, -3, 0, 3, 8]]), order)
+                values = np.array(integrands(centre + sd * u, nodes.y[rows[part], None]))
+            weights = weights / weights.sum(axis=1, keepdims=True)
+            means[:-1, rows[part]] = np.einsum("kij,ij->ki", values, weights)
+            means[-1, rows[part]] = np.einsum("ij,ij->i", values[0], weights * u) / sd
+    return list(means)
+
+
+def _shared_cells(
+    centres: Floats, sd: float, kinks: Floats, order: int
+) -> tuple[Floats, Floats, np.typing.NDArray[np.intp]]:
+    """Gauss-Legendre points and weights by cell, and the cells around each centre.
+
+    Centres share the cells of one lattice, so a prox is found once for all of them. The cells are
+    cut at the kinks, which would otherwise leave three digits.
+    """
+    width = _CELL * sd
+    first = np.floor(centres / width) - _CELLS // 2
+    lattice = np.unique(np.unique(first)[:, None] + np.arange(_CELLS + 1)) * width
+    edges = np.union1d(lattice, kinks[(lattice[0] < kinks) & (kinks < lattice[-1])])
+    start, stop = (np.searchsorted(edges, (first + shift) * width) for shift in (0, _CELLS))
+    cells = start[:, None] + np.arange((stop - start).max())
+    # A last cell of no width fills the rows that have fewer cuts.
+    x, weights = rules.legendre_pieces(np.append(edges, edges[-1]), order)
+    return x, weights, np.where(cells < stop[:, None], cells, len(x) - 1)
