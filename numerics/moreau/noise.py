@@ -13,7 +13,7 @@ from batchrisk.numerics.moreau import rules
 
 # Integrals stop at the last of these normal scores, and the three show how the rest behaves.
 TAIL_SCORES = np.array([5.0, 6.0, 7.0])
-LEVELS = 5
+LEVELS = 6
 
 _TAILS: list[float] = ndtr(-TAIL_SCORES).tolist()
 _DIVERGENT = 0.999

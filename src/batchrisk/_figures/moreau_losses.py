@@ -88,14 +88,13 @@ def save_comparison(
 
 
 def _panels(settings: Settings) -> Iterator[Panel]:
-    models = {name: moreau.linear_labels(strength=1, noise=law) for name, law in _NOISES.items()}
-    models["logistic labels, strength 3"] = moreau.logistic_labels(strength=3)
-    for title, labels in models.items():
+    for title, noise in _NOISES.items():
+        labels = moreau.linear_labels(strength=1, noise=noise)
         yield comparison(title, suited_losses(labels), labels, settings)
 
 
 RECIPE = Recipe(
-    "Error against gamma for several losses, each at its best penalty and threshold",
+    "Error against gamma for three losses under heavy-tailed noise, each at its best settings",
     _panels,
     {"gamma": (0.1, 0.3, 1, 2), "n": 200, "trials": 30},
 )

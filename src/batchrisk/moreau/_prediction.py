@@ -17,6 +17,7 @@ from batchrisk.numerics.inputs.shapes import restore
 from batchrisk.numerics.moreau.expectation import TOLERANCE
 from batchrisk.numerics.moreau.labels import Labels
 from batchrisk.numerics.moreau.prediction import Outcome, Request, checked_request, outcomes
+from batchrisk.theory.core.status import status_label
 
 SETTINGS = ("gamma", "penalty", "c", "q")
 ERRORS = ("estimation_error", "misclassification", "bayes_rate", "alignment")
@@ -101,8 +102,9 @@ class RidgePrediction(Tabulated):
 
     def _all_notes(self) -> list[str]:
         status = (
-            f"Status: {self.status}. A limit for isotropic Gaussian features, supported by "
-            f"simulation and not proved here. The equations hold to {np.max(self.residual):.1g}."
+            f"Status: {status_label(self.status)}. A limit for isotropic Gaussian features. The "
+            "form of its equations is ours, supported by simulation and not proved here. They hold "
+            f"to {np.max(self.residual):.1g}."
         )
         return [*self.notes, status]
 
