@@ -16,6 +16,7 @@ from batchrisk.theory.batch import (
     summaries,
     variants,
 )
+from batchrisk.theory.composed import combiners, ensembles, filters, fits, rows, spectra
 from batchrisk.theory.core.record import Record
 from batchrisk.theory.core.setting import Setting
 from batchrisk.theory.moreau import (
@@ -62,8 +63,9 @@ _BATCH = (
     finite,
     correlated,
 )
+_COMPOSED = (rows, fits, filters, combiners, spectra, ensembles)
 _MOREAU = (losses, regularity, envelopes, surrogate, generalisation, benign, sharp, pieces)
-TOPICS = tuple(map(_topic, (*_BATCH, *_MOREAU)))
+TOPICS = tuple(map(_topic, (*_BATCH, *_COMPOSED, *_MOREAU)))
 RECORDS = {record.name: record for topic in TOPICS for record in topic.records}
 TOPIC_OF = {record.name: topic for topic in TOPICS for record in topic.records}
 

@@ -29,6 +29,13 @@ _ANNALS = {"kind": "article", "venue": "The Annals of Statistics"}
 
 REFERENCES = (
     _work(
+        "dobriban2020wonder",
+        "Dobriban, E.; Sheng, Y.",
+        "{WONDER}: Weighted one-shot distributed ridge regression in high dimensions",
+        2020,
+        arxiv="1903.09321",
+    ),
+    _work(
         "steinioushua2023batches",
         "Stein Ioushua, S.; Hasidim, I.; Shayevitz, O.; Feder, M.",
         "Batches stabilize the minimum norm risk in high-dimensional overparametrized linear "

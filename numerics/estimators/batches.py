@@ -20,6 +20,16 @@ def share_of(count: int, share: Fraction | float) -> int:
     return max(1, math.floor(count * _as_printed(share) + Fraction(1, 2)))
 
 
+def part_edges(count: int, parts: int) -> list[int]:
+    """Consecutive parts, of which the first ones get the extra rows.
+
+    >>> part_edges(8, 3)
+    [0, 3, 6, 8]
+    """
+    small, extra = divmod(count, parts)
+    return [part * small + min(part, extra) for part in range(parts + 1)]
+
+
 def _as_printed(number: Fraction | float) -> Fraction:
     return number if isinstance(number, Fraction) else Fraction(repr(float(number)))
 

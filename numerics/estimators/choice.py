@@ -5,13 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from batchrisk.numerics.estimators.stages import BEST, Estimator, NoFormula, parameters
+from batchrisk.numerics.estimators.stages import BEST, Estimator, NoFormula
 from batchrisk.numerics.estimators.table import ESTIMATORS, Form, Named, names_where
+from batchrisk.numerics.estimators.trees import parameters
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.formulas.points import Points
 from batchrisk.numerics.inputs.checks import checked, require_callable
 from batchrisk.numerics.inputs.names import match_name
 from batchrisk.numerics.search.limit import Objective
+from batchrisk.theory.core.parameter import Parameter
+
+_SHARED_OPTIONS = ("b", "penalty", "workers")
+_ANY_NUMBER = Parameter("", "", "")
 
 
 @dataclass(frozen=True)
@@ -36,8 +41,26 @@ class Choice:
         return self.form.tree
 
 
+def is_composition(estimator: object) -> bool:
+    return isinstance(estimator, Estimator) or (
+        isinstance(estimator, str) and any(mark in estimator for mark in "(|")
+    )
+
+
+def tree_of(composition: object) -> Estimator:
+    """A composition, given as itself or as text."""
+    from batchrisk.numerics.estimators.building import whole
+    from batchrisk.numerics.estimators.reading import read_estimator
+
+    return read_estimator(composition) if isinstance(composition, str) else whole(composition)
+
+
 def entry_for(estimator: object) -> Named:
-    return ESTIMATORS[match_name("estimator", estimator, ESTIMATORS)]
+    """A name's entry. A composition is an entry of its own, with no formulas but the calculus."""
+    if not is_composition(estimator):
+        return ESTIMATORS[match_name("estimator", estimator, ESTIMATORS)]
+    tree = tree_of(estimator)
+    return Named(str(tree), (Form(tree),))
 
 
 def choose_or_wrap(estimator: object, **options: object) -> Choice:
@@ -56,11 +79,11 @@ def choose(estimator: object, **options: object) -> Choice:
     """Options that are None were not given."""
     entry = entry_for(estimator)
     given = {option: value for option, value in options.items() if value is not None}
+    if is_composition(estimator):
+        return Choice(entry, entry.forms[0], _parameter_values(entry, given))
     if "b" in given and "b" not in entry.options and np.all(_checked("b", given["b"]) == 1):
         del given["b"]  # The default, spelled out.
-    if unused := [option for option in given if option not in entry.options]:
-        takes = " and ".join(entry.options) or "no options"
-        raise ValueError(f"{entry.name} does not use {' or '.join(unused)}; it takes {takes}")
+    _require_used(entry, given)
     if entry.needs and not given:
         raise ValueError(f"{entry.name} needs {entry.needs}")
 
@@ -93,7 +116,28 @@ def objective_for(entry: Named, bound: object) -> Objective:
 
 
 def _checked(name: str, value: object) -> Floats:
-    return checked(name, value, infinite=name == "b")
+    """The stage that takes any other option checks its range."""
+    like = name if name in _SHARED_OPTIONS else _ANY_NUMBER
+    return checked(name, value, like=like, infinite=name == "b" or like is _ANY_NUMBER)
+
+
+def _require_used(entry: Named, given: Mapping[str, object]) -> None:
+    if unused := [option for option in given if option not in entry.options]:
+        takes = " and ".join(entry.options) or "no options"
+        raise ValueError(f"{entry.name} does not use {' or '.join(unused)}; it takes {takes}")
+
+
+def _parameter_values(entry: Named, given: Mapping[str, object]) -> Points:
+    _require_used(entry, given)
+    if missing := [name for name in entry.options if name not in given]:
+        raise ValueError(f"{entry.name} needs a value for {' and '.join(missing)}")
+    if left_open := [name for name, value in given.items() if _is_best(value)]:
+        raise ValueError(
+            f"{left_open[0]} takes a number: write best in its place in the estimator, "
+            "or use optimise"
+        )
+    names = parameters(entry.forms[0].tree)
+    return {name: checked(name, given[name], like=_ANY_NUMBER, infinite=True) for name in names}
 
 
 def _levels(given: Mapping[str, object]) -> tuple[float, ...]:

@@ -1,23 +1,70 @@
 """An estimator as an immutable tree of stages.
 
-The tree is plain data. `estimators/fit.py` reads it to fit, and `risk/` reads it for a formula.
+The tree is plain data. `estimators/fit.py` reads it to fit, and `calculus/` reads it for a formula.
 """
 
 from __future__ import annotations
 
-import ast
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable
+from dataclasses import MISSING, dataclass, fields, replace
 from fractions import Fraction
-from typing import Any, ClassVar, TypeAlias
+from importlib import import_module
+from typing import Any, ClassVar, TypeAlias, cast
+
+from batchrisk.theory.core.parameter import Parameter
 
 # A number, or text: BEST, or an expression in the estimator's parameters and the problem's.
 Argument: TypeAlias = float | Fraction | str
+# The text of an expression in the stage's variable. In a tree in numbers, it is a function.
+Shape: TypeAlias = str | Callable[[Any], Any]
 
 BEST = "best"
-# These always mean the whole problem's, so they are no parameters.
-NOISE_NAMES = ("xi", "snr", "nu")
-PROBLEM_NAMES = ("gamma", *NOISE_NAMES)
+PAPERS_WEIGHTS = "min-norm"
+# The keywords of the functions and commands that take a composition, which no parameter may have.
+RESERVED_NAMES = frozenset(
+    [
+        "X",
+        "y",
+        "n",
+        "p",
+        "snr_db",
+        "one_minus_xi",
+        "levels",
+        "observed_share",
+        "bound",
+        "spectrum",
+        "signal",
+        "features",
+        "trials",
+        "seed",
+        "method",
+        "parts",
+        "jobs",
+        "client",
+        "progress",
+        "estimator",
+        "estimators",
+        "formula",
+        "relation",
+        "quantity",
+        "resolution",
+        "max_trials",
+        "output",
+        "overwrite",
+        "over",
+        "at",
+        "digits",
+        "self",
+        "scheduler",
+        "as_json",
+        "as_latex",
+        "over_values",
+    ]
+)
+
+_SIZE = Parameter("b", "b", "rows in a batch", at_least=1)
+_SHARE = Parameter("share", "s", "share of the rows", above=0, at_most=1)
+_PARTS = Parameter("parts", "k", "number of parts", at_least=1, whole=True)
 
 
 class NoFormula(ValueError):
@@ -26,9 +73,29 @@ class NoFormula(ValueError):
 
 @dataclass(frozen=True)
 class Stage:
-    """`numbers` names the fields that hold an `Argument`."""
+    """What every stage says of itself.
 
-    numbers: ClassVar[tuple[str, ...]] = ()
+    `word` is its name in text, and `meaning` its sentence in an exported result. `numbers`
+    describes each field that holds an `Argument`, of which the `unbounded` one may be infinite.
+    `shape` names the field that holds a function of `variable`, if there is one.
+    """
+
+    word: ClassVar[str]
+    meaning: ClassVar[str] = ""
+    numbers: ClassVar[tuple[Parameter, ...]] = ()
+    unbounded: ClassVar[str] = ""
+    shape: ClassVar[str] = ""
+    variable: ClassVar[str] = "y"
+    square_integrable: ClassVar[bool] = False
+
+    def __str__(self) -> str:
+        written = []
+        for position, field in enumerate(fields(self)):
+            value = getattr(self, field.name)
+            if field.default is MISSING or value != field.default:
+                by_position = position == 0 or isinstance(value, Estimator)
+                written.append(_text(value) if by_position else f"{field.name}={_text(value)}")
+        return f"{self.word}({', '.join(written)})"
 
 
 class RowStage(Stage):
@@ -38,136 +105,217 @@ class RowStage(Stage):
 @dataclass(frozen=True)
 class Batches(RowStage):
     b: Argument
-    weights: str = "min-norm"
-    numbers = ("b",)
+    weights: Shape = PAPERS_WEIGHTS
+    normalise: bool = True
+    word, shape = "batches", "weights"
+    meaning = (
+        "`batches` replaces each batch of consecutive rows, and their targets, by one sum with "
+        "weights of length 1; min-norm weights are those of arXiv:2306.08432."
+    )
+    numbers = (_SIZE,)
 
 
 @dataclass(frozen=True)
 class Subsample(RowStage):
     share: Argument
-    numbers = ("share",)
+    word = "subsample"
+    meaning = "`subsample` keeps the first rows."
+    numbers = (_SHARE,)
+
+
+@dataclass(frozen=True)
+class Select(RowStage):
+    share: Argument
+    word = "select"
+    meaning = "`select` keeps the rows of largest absolute target."
+    numbers = (_SHARE,)
+
+
+@dataclass(frozen=True)
+class Relabel(RowStage):
+    f: Shape
+    word, shape, square_integrable = "relabel", "f", True
+    meaning = "`relabel` applies a function to each target, and restores the targets' units."
+
+
+@dataclass(frozen=True)
+class Features(RowStage):
+    share: Argument
+    word = "features"
+    meaning = "`features` keeps a random share of the columns, drawn afresh each time."
+    numbers = (replace(_SHARE, meaning="share of the features"),)
 
 
 @dataclass(frozen=True)
 class MinNorm(Stage):
+    word = "min_norm"
+    meaning = "`min_norm` is min-norm on the rows that reach it."
     penalty: ClassVar[float] = 0
 
 
 @dataclass(frozen=True)
 class Ridge(Stage):
     penalty: Argument
-    numbers = ("penalty",)
+    word = "ridge"
+    meaning = "`ridge` minimises the mean squared error plus its penalty times the squared length."
+    numbers = (Parameter("penalty", r"\lambda", "ridge penalty", at_least=0),)
+
+
+@dataclass(frozen=True)
+class Spectral(Stage):
+    h: Shape
+    word, shape, variable = "spectral", "h", "s"
+    meaning = (
+        "`spectral` applies a function to the eigenvalues of the rows' sample covariance, and "
+        "the result to their mean product with the targets."
+    )
 
 
 @dataclass(frozen=True)
 class Average(Stage):
-    member: Estimator
+    estimator: Estimator
     parts: Argument
-    numbers = ("parts",)
+    word = "average"
+    meaning = "`average` is the mean of an estimator on disjoint, equal parts of the rows."
+    numbers = (_PARTS,)
 
 
 @dataclass(frozen=True)
 class BatchAverage(Stage):
-    """The mean of the batches' own min-norm solutions, with batches formed as `Batches` does."""
+    """The mean of the batches' own min-norm solutions, with batches formed as `Batches` does.
+
+    It keeps the rounding of the name "averaging", and is not offered as a stage.
+    """
 
     b: Argument
-    numbers = ("b",)
+    word = "batch_average"
+    numbers = (_SIZE,)
+
+
+@dataclass(frozen=True)
+class Bag(Stage):
+    estimator: Estimator
+    members: Argument
+    share: Argument = 1
+    word, unbounded = "bag", "members"
+    meaning = (
+        "`bag` is the mean of an estimator on independent random subsets of the rows; for plain "
+        "ridge, its risk is due to Patil et al. (arXiv:2210.11445)."
+    )
+    numbers = (replace(_PARTS, name="members", meaning="number of members"), _SHARE)
+
+
+@dataclass(frozen=True)
+class Chain(Stage):
+    estimator: Estimator
+    parts: Argument
+    word = "chain"
+    meaning = (
+        "`chain` fits equal parts of the rows in turn, each to the residuals of the sum so far."
+    )
+    numbers = (replace(_PARTS, at_most=1000),)
+
+
+@dataclass(frozen=True)
+class Distil(Stage):
+    teacher: Estimator
+    student: Estimator
+    share: Argument
+    word = "distil"
+    meaning = (
+        "`distil` fits a teacher to the first rows, and then a student to the teacher's "
+        "predictions on the rest."
+    )
+    numbers = (replace(_SHARE, at_most=None, below=1),)
+
+
+@dataclass(frozen=True)
+class Sum(Stage):
+    terms: tuple[Estimator, ...]
+    word = "a sum"
+    meaning = "The terms of a sum are fitted to the same rows."
+
+    def __str__(self) -> str:
+        return " + ".join(map(_term, self.terms))
 
 
 @dataclass(frozen=True)
 class Scale(Stage):
     c: Argument
-    numbers = ("c",)
+    word = "scale"
+    meaning = "`scale` multiplies the estimate; the best factor is the one of least risk."
+    numbers = (Parameter("c", "c", "factor on an estimate"),)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Estimator:
-    """Any row stages, then one solver or combiner, which is the `core`, then any scales."""
+    """Stages joined by `|`: any row stages, then one solver or combiner, then any scales.
+
+    Build one with the functions of `batchrisk.estimators`. `c * E` scales, and `E1 + E2` adds.
+    `str` gives text that every function takes in the estimator's place.
+    """
 
     stages: tuple[Stage, ...]
 
+    # NumPy's numbers then leave `c * E` to this class.
+    __array_ufunc__ = None
+
     @property
     def rows(self) -> tuple[RowStage, ...]:
+        """The row stages."""
         return tuple(stage for stage in self.stages if isinstance(stage, RowStage))
 
     @property
     def core(self) -> Stage:
+        """The solver or combiner."""
         return self.stages[len(self.rows)]
 
     @property
     def scales(self) -> tuple[Scale, ...]:
+        """The scales at the end."""
         return tuple(stage for stage in self.stages if isinstance(stage, Scale))
+
+    def __repr__(self) -> str:
+        if len(self.stages) == 1:
+            return str(self.stages[0])
+        return " | ".join(f"({it})" if isinstance(it, Sum) else str(it) for it in self.stages)
+
+    def __or__(self, other: Estimator) -> Estimator:
+        return _built("joined", self, other)
+
+    def __add__(self, other: Estimator) -> Estimator:
+        return _built("added", self, other)
+
+    def __mul__(self, factor: Any) -> Estimator:
+        return _built("multiplied", self, factor)
+
+    __rmul__ = __mul__
+
+    def __neg__(self) -> Estimator:
+        return _built("negated", self)
+
+    def __sub__(self, other: Estimator) -> Estimator:
+        return self + -other
 
 
 def pipeline(*stages: Stage) -> Estimator:
     return Estimator(stages)
 
 
-def all_stages(tree: Estimator) -> Iterator[Stage]:
-    """Every stage at any depth, each after its members."""
-    for stage in tree.stages:
-        for member in _members(stage).values():
-            yield from all_stages(member)
-        yield stage
+def _built(operation: str, *operands: object) -> Estimator:
+    # Checking an expression takes SymPy, which a named estimator's numbers must not wait for.
+    building = import_module("batchrisk.numerics.estimators.building")
+    return cast(Estimator, getattr(building, operation)(*operands))
 
 
-def arguments(tree: Estimator) -> list[Argument]:
-    return [getattr(stage, name) for stage in all_stages(tree) for name in stage.numbers]
+def _text(value: object) -> str:
+    return f'"{value}"' if isinstance(value, str) else str(value)
 
 
-def names_in(argument: Argument) -> list[str]:
-    if not isinstance(argument, str):
-        return []
-    return [node.id for node in ast.walk(ast.parse(argument)) if isinstance(node, ast.Name)]
-
-
-def parameters(tree: Estimator) -> tuple[str, ...]:
-    names = dict.fromkeys(name for argument in arguments(tree) for name in names_in(argument))
-    return tuple(name for name in names if name not in (BEST, *PROBLEM_NAMES))
-
-
-def needs_noise(tree: Estimator) -> bool:
-    """Whether the noise level settles an argument."""
-    return any(name in (BEST, *NOISE_NAMES) for it in arguments(tree) for name in names_in(it))
-
-
-def number(argument: Argument) -> float | Fraction:
-    """An argument of a tree that is in numbers."""
-    assert not isinstance(argument, str), f"{argument} has no value yet"
-    return argument
-
-
-def transformed(tree: Estimator, change: Callable[[Stage], Stage]) -> Estimator:
-    """The tree with each stage changed, in the order of `all_stages`."""
-
-    def visit(stage: Stage) -> Stage:
-        members: dict[str, Any] = {
-            name: transformed(member, change) for name, member in _members(stage).items()
-        }
-        return change(replace(stage, **members))
-
-    return Estimator(tuple(map(visit, tree.stages)))
-
-
-def with_arguments(tree: Estimator, value_of: Callable[[Argument], Argument]) -> Estimator:
-    def change(stage: Stage) -> Stage:
-        values: dict[str, Any] = {name: value_of(getattr(stage, name)) for name in stage.numbers}
-        return replace(stage, **values)
-
-    return transformed(tree, change)
-
-
-def with_best(tree: Estimator, values: Iterable[Argument]) -> Estimator:
-    """One value for each "best", in the order of `arguments`."""
-    remaining = iter(values)
-    return with_arguments(tree, lambda it: next(remaining) if it == BEST else it)
-
-
-def interpolates_summaries(tree: Estimator) -> bool:
-    """Whether this is min-norm on the rows or their summaries, whose risk has a bias apart."""
-    return isinstance(tree.core, MinNorm) and all(isinstance(row, Batches) for row in tree.rows)
-
-
-def _members(stage: Stage) -> dict[str, Estimator]:
-    values = {field.name: getattr(stage, field.name) for field in fields(stage)}
-    return {name: value for name, value in values.items() if isinstance(value, Estimator)}
+def _term(tree: Estimator) -> str:
+    match tree.stages:
+        case (only,):
+            return str(only)
+        case (core, Scale(c)) if not isinstance(core, Sum):
+            return f"{_text(c)} * {core}"
+    return f"({tree})"

@@ -13,9 +13,9 @@ from batchrisk.numerics.estimators.stages import (
     Ridge,
     Scale,
     Subsample,
-    parameters,
     pipeline,
 )
+from batchrisk.numerics.estimators.trees import parameters
 from batchrisk.numerics.formulas.points import Points
 from batchrisk.numerics.risk import finite, limit, rounding
 from batchrisk.numerics.risk.limit import INTERPOLATION, Regimes, Risks

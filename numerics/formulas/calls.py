@@ -3,10 +3,17 @@
 from typing import Any
 
 import mpmath
+import sympy as sp
 
 from batchrisk.numerics.formulas.compiled import Compiled
-from batchrisk.numerics.formulas.points import evaluate, require
-from batchrisk.numerics.formulas.precise import MAX_DIGITS, exact_noise, exact_number, precise
+from batchrisk.numerics.formulas.points import Points, evaluate, require
+from batchrisk.numerics.formulas.precise import (
+    MAX_DIGITS,
+    exact_noise,
+    exact_number,
+    precise,
+    require_ranges,
+)
 from batchrisk.numerics.inputs.checks import checked, whole_number
 from batchrisk.numerics.inputs.problem import NOISE_ARGUMENTS, noise_level, the_noise_argument
 from batchrisk.numerics.inputs.shapes import flatten, restore
@@ -14,6 +21,13 @@ from batchrisk.theory.core.record import Record
 
 
 def call(record: Record, compiled: Compiled, arguments: dict[str, Any]) -> Any:
+    shape, points = points_for(record, arguments)
+    require(compiled, points)
+    return restore(evaluate(compiled, points), shape)
+
+
+def points_for(record: Record, arguments: dict[str, Any]) -> tuple[tuple[int, ...], Points]:
+    """The arguments, checked and broadcast together."""
     own, noise = _sorted_out(record, arguments)
     arrays = {
         name: checked(
@@ -23,9 +37,7 @@ def call(record: Record, compiled: Compiled, arguments: dict[str, Any]) -> Any:
     }
     if noise:
         arrays |= noise_level(**noise)
-    shape, points = flatten(arrays)
-    require(compiled, points)
-    return restore(evaluate(compiled, points), shape)
+    return flatten(arrays)
 
 
 def call_precisely(record: Record, digits: int, arguments: dict[str, Any]) -> mpmath.mpf:
@@ -35,6 +47,12 @@ def call_precisely(record: Record, digits: int, arguments: dict[str, Any]) -> mp
     point = {name: exact_number(name, value) for name, value in own.items()}
     if noise:
         point |= exact_noise(*the_noise_argument(noise))
+    if any(part.has(sp.Integral) for part in (record.expr, *record.conditions)):
+        # Arb is loaded only for these.
+        from batchrisk.numerics.formulas.integrals import without_integrals
+
+        require_ranges(record, point)
+        record = without_integrals(record, int(digits), point)
     return precise(record, int(digits), point)
 
 

@@ -17,7 +17,7 @@ def count(points: Points) -> int:
     return len(next(iter(points.values()))) if points else 1
 
 
-def select(points: Points, where: Mask | slice) -> Points:
+def select(points: Points, where: Mask | NDArray[np.intp] | slice) -> Points:
     return {name: values[where] for name, values in points.items()}
 
 

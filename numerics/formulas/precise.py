@@ -70,12 +70,16 @@ def require_range(parameter: Parameter, value: sp.Expr, *, infinite: bool = Fals
         raise parameter.refusal(parameter.name, str(value.evalf(15)), infinite)
 
 
-def precise(record: Record, digits: int, point: Mapping[str, sp.Expr]) -> mpmath.mpf:
-    """The value at exact arguments, to `digits` significant digits."""
+def require_ranges(record: Record, point: Mapping[str, sp.Expr]) -> None:
     for symbol in record.symbols:
         require_range(
             record.parameter(symbol.name), point[symbol.name], infinite=symbol == record.infinite
         )
+
+
+def precise(record: Record, digits: int, point: Mapping[str, sp.Expr]) -> mpmath.mpf:
+    """The value at exact arguments, to `digits` significant digits."""
+    require_ranges(record, point)
     for condition in record.conditions:
         if not unfold(condition).subs({symbol: point[symbol.name] for symbol in record.symbols}):
             where = ", ".join(f"{name} = {point[name].evalf(15)}" for name in record.parameters)

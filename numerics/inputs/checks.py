@@ -44,7 +44,9 @@ def checked(
     return values
 
 
-def one_number(name: str, value: object, *, like: str = "", infinite: bool = False) -> float:
+def one_number(
+    name: str, value: object, *, like: str | Parameter = "", infinite: bool = False
+) -> float:
     """`checked`, for an argument that takes no array."""
     values = checked(name, value, like=like, infinite=infinite)
     if values.ndim:

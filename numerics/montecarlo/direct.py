@@ -1,12 +1,13 @@
 """Direct Monte Carlo: draw X and y, and run the real estimator."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from batchrisk.numerics.estimators.fit import fit, solved_rows, total_scale
+from batchrisk.numerics.estimators.fit import Fitter, total_scale
 from batchrisk.numerics.estimators.least_squares import least_squares
 from batchrisk.numerics.estimators.stages import Estimator, pipeline
 from batchrisk.numerics.formulas.compiled import Floats
@@ -43,7 +44,8 @@ def direct_block(experiments: Sequence[Experiment], seed: int, trials: range) ->
             beta /= np.linalg.norm(beta)
         draws = (X @ beta, *rng.standard_normal((2, design.n)))
         solved = {
-            solve: _solve(solve, X, beta, draws) for solve in dict.fromkeys(s for s, _ in solves)
+            solve: _solve(solve, X, beta, draws, partial(generator, seed, design, trial, 2))
+            for solve in dict.fromkeys(s for s, _ in solves)
         }
         for row, (solve, scale) in enumerate(solves):
             theta, bias = solved[solve]
@@ -62,7 +64,11 @@ def _unscaled(experiment: Experiment) -> tuple[Experiment, float]:
 
 
 def _solve(
-    experiment: Experiment, X: Floats, beta: Floats, draws: tuple[Floats, ...]
+    experiment: Experiment,
+    X: Floats,
+    beta: Floats,
+    draws: tuple[Floats, ...],
+    own_generator: Callable[[], np.random.Generator],
 ) -> tuple[Floats, float]:
     signal, unobserved, noise = draws
     share = experiment.observed_share
@@ -71,8 +77,11 @@ def _solve(
     tree = experiment.fit
     if not isinstance(tree, Estimator):
         return tree(X, y), 0.0
+    # Each estimator starts the trial's stream afresh, so that its samples do not depend on the
+    # rest.
+    fitter = Fitter(generator=own_generator)
     if not experiment.parts:
-        return fit(tree, X, y), 0.0
-    rows, targets = solved_rows(tree, X, y)
+        return fitter.fit(tree, X, y), 0.0
+    rows, targets, _ = fitter.rows(tree, X, y)
     outside = beta - least_squares(rows, rows @ beta)
     return least_squares(rows, targets), float(outside @ outside)

@@ -1,9 +1,9 @@
 """What is simulated: how data is drawn, and the estimator that meets it."""
 
 from collections.abc import Callable
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
-from batchrisk.numerics.estimators.solves import unpenalised_solves
+from batchrisk.numerics.estimators.solves import solves
 from batchrisk.numerics.estimators.stages import Estimator
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.montecarlo.covariance import Covariance
@@ -48,13 +48,14 @@ class Experiment:
 def tail_warning(experiment: Experiment) -> str | None:
     """Why a sample mean and its error bar would mislead here, if they would."""
     design = experiment.design
-    noiseless = experiment.nu == 0 and experiment.observed_share == 1
-    if not isinstance(experiment.fit, Estimator) or noiseless:
+    if not isinstance(experiment.fit, Estimator):
         return None
-    solves = unpenalised_solves(experiment.fit, design.n, design.rank)
-    if not solves:
+    noisy = experiment.nu > 0 or experiment.observed_share < 1
+    fragile = [it for it in solves(experiment.fit, design.n, design.rank, noisy) if it.fragile]
+    if not fragile:
         return None
-    what, size, p = astuple(min(solves, key=lambda solve: abs(solve.rows - solve.columns)))
+    nearest = min(fragile, key=lambda solve: abs(solve.rows - solve.columns))
+    what, size, p = nearest.what, nearest.rows, nearest.columns
     if abs(size - p) <= 1:
         return (
             f"the mean risk is infinite, because {what} ({size}) is within 1 of p = {p}: "

@@ -11,16 +11,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from batchrisk.numerics.estimators.batches import BatchSize, batch_edges, size_counts
+from batchrisk.numerics.estimators.batches import BatchSize, batch_count, batch_edges, size_counts
 from batchrisk.numerics.estimators.fit import total_scale
-from batchrisk.numerics.estimators.stages import (
-    Batches,
-    Estimator,
-    MinNorm,
-    Ridge,
-    Subsample,
-    number,
-)
+from batchrisk.numerics.estimators.stages import Batches, Estimator, MinNorm, Ridge, Subsample
+from batchrisk.numerics.estimators.trees import number
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.montecarlo.direct import generator
 from batchrisk.numerics.montecarlo.experiment import Design, Experiment
@@ -41,10 +35,11 @@ def require_reducible(experiment: Experiment) -> tuple[BatchSize, float]:
         raise ValueError("method='reduced' needs isotropic Gaussian features; use method='direct'")
     if not isinstance(tree, Estimator) or (b := _batch_size(tree)) is None:
         raise ValueError(
-            "method='reduced' covers min-norm and one level of the BMN family; use method='direct'"
+            "method='reduced' covers min-norm, after one level of batches with min-norm or label "
+            "weights; use method='direct'"
         )
     counts = size_counts(n, b)
-    if max(*counts, sum(counts.values())) >= p:
+    if sum(counts.values()) >= p or (max(counts) >= p and not _by_labels(tree)):
         raise ValueError(
             f"method='reduced' needs the number of batches ({sum(counts.values())}) and their "
             f"sizes (up to {max(counts)}) below p = {p}; use method='direct'"
@@ -52,12 +47,17 @@ def require_reducible(experiment: Experiment) -> tuple[BatchSize, float]:
     return b, total_scale(tree)
 
 
+def _by_labels(tree: object) -> bool:
+    rows = tree.rows if isinstance(tree, Estimator) else ()
+    return any(isinstance(stage, Batches) and stage.weights == "labels" for stage in rows)
+
+
 def _batch_size(tree: Estimator) -> BatchSize | None:
     rows = [stage for stage in tree.rows if stage not in (Batches(1), Subsample(1))]
     match (*rows, tree.core):
         case (MinNorm() | Ridge(0),):
             return 1
-        case (Batches(b, "min-norm"), MinNorm() | Ridge(0)):
+        case (Batches(b, "min-norm" | "labels", True), MinNorm() | Ridge(0)):
             return number(b)
     return None
 
@@ -77,6 +77,8 @@ def bias_path_block(experiment: Experiment, seed: int, trials: range) -> Floats:
 
 def _risk_and_bias(experiment: Experiment, seed: int, trials: range) -> Floats:
     (b, scale), n = require_reducible(experiment), experiment.design.n
+    if _by_labels(experiment.fit):
+        return _label_weights(experiment, batch_count(n, b), scale, seed, trials)
     # Min-norm is also one batch of all rows, with the same risk but not the same bias.
     plain = 1 if experiment.parts else n
     # The order of the batches does not change the law.
@@ -84,10 +86,30 @@ def _risk_and_bias(experiment: Experiment, seed: int, trials: range) -> Floats:
     sizes = np.repeat([*counts], [*counts.values()])
     a, c, d = deque(_forms(experiment, sizes, seed, trials), maxlen=1).pop()
     overlap = c / (1 + a)
-    squared_norm = d - c * overlap
-    risk = 1 - 2 * scale * overlap + scale**2 * squared_norm
-    share = experiment.observed_share
-    return np.stack([share * risk + (1 - share), 1 / (1 + a)])
+    return _measured(experiment, scale, overlap, d - c * overlap, 1 / (1 + a))
+
+
+def _label_weights(
+    experiment: Experiment, m: int, scale: float, seed: int, trials: range
+) -> Floats:
+    """The m summaries are like one batch of m rows whose labels have the length of all n."""
+    rng = generator(seed, experiment.design, trials.start, stream=1)
+    sizes, labels = np.array([m]), np.array([experiment.design.n])
+    overlap, across, bias = _solution(
+        rng, sizes, labels, experiment.design.p, _seen_noise(experiment), len(trials), chi2
+    )
+    return _measured(experiment, scale, overlap[0], (overlap**2 + across**2)[0], bias[0])
+
+
+def _measured(
+    experiment: Experiment, scale: float, overlap: Floats, squared_norm: Floats, bias: Floats
+) -> Floats:
+    risk, share = 1 - 2 * scale * overlap + scale**2 * squared_norm, experiment.observed_share
+    return np.stack([share * risk + (1 - share), bias])
+
+
+def _seen_noise(experiment: Experiment) -> float:
+    return (experiment.nu + (1 - experiment.observed_share)) / experiment.observed_share
 
 
 def chi2(rng: np.random.Generator, degrees: Counts, trials: int) -> Floats:
@@ -105,8 +127,7 @@ def _forms(
     experiment: Experiment, sizes: Counts, seed: int, trials: range
 ) -> Iterator[tuple[Floats, Floats, Floats]]:
     rng = generator(seed, experiment.design, trials.start, stream=1)
-    p, share = experiment.design.p, experiment.observed_share
-    nu = (experiment.nu + (1 - share)) / share
+    p, nu = experiment.design.p, _seen_noise(experiment)
     step = max(1, _DRAWS_AT_ONCE // len(trials))
     runs = (
         batch_solutions(rng, sizes[start : start + step], p, nu, len(trials))
@@ -157,19 +178,38 @@ def batch_solutions(
 
     Summaries by label weights are such a batch too, whose labels have the length of all the `rows`.
     """
+    overlap, across, _ = _solution(
+        rng, sizes, sizes if rows is None else rows, p, nu, trials, divisor
+    )
+    ratio = overlap / across
+    return ratio, (ratio * ratio + 1) * across
+
+
+def _solution(
+    rng: np.random.Generator,
+    sizes: Counts,
+    labels: Counts,
+    p: int,
+    nu: float | Floats,
+    trials: int,
+    divisor: ChiSquare,
+) -> tuple[Floats, Floats, Floats]:
+    """The overlap, length across the signal and bias of min-norm on each of these numbers of rows.
+
+    The targets are as long as so many `labels` together.
+    """
     xi, noise_share = 1 / (1 + nu), nu / (1 + nu)
-    rho = np.sqrt(chi2(rng, sizes if rows is None else rows, trials) / xi)
+    rho = np.sqrt(chi2(rng, labels, trials) / xi)
     x1 = xi * rho + np.sqrt(noise_share) * rng.standard_normal(rho.shape)
     x2 = np.sqrt(noise_share * chi2(rng, sizes - 1, trials))
     l1, l2 = np.sqrt(divisor(rng, p - sizes + 1, trials)), np.sqrt(divisor(rng, p - sizes, trials))
     tilt = rng.standard_normal(rho.shape)
     vx1, vy1 = x1 / l1, rho / l1
     vx2, vy2 = (x2 - tilt * vx1) / l2, -tilt * vy1 / l2
-    shrink = 2 + vx1 * vx1 + vx2 * vx2
+    bias = 1 / (1 + vx1 * vx1 + vx2 * vx2)
     area = x2 * vy1 / l2
-    across = np.sqrt(vy1 * vy1 + vy2 * vy2 + shrink * area * area)
-    ratio = (vx1 * vy1 + vx2 * vy2) / across
-    return ratio, (ratio * ratio + 1) * across / (shrink - 1)
+    across = np.sqrt(vy1 * vy1 + vy2 * vy2 + (1 + 1 / bias) * area * area)
+    return (vx1 * vy1 + vx2 * vy2) * bias, across * bias, bias
 
 
 def _directions(

@@ -2,15 +2,16 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from batchrisk.numerics.estimators.fit import fit
+from batchrisk.numerics.estimators.fit import Fitter
 from batchrisk.numerics.estimators.least_squares import EPS
-from batchrisk.numerics.estimators.stages import Estimator, Ridge, Stage, transformed
+from batchrisk.numerics.estimators.stages import Batches, Estimator, Ridge, Spectral, Stage
 from batchrisk.numerics.estimators.summaries import Weights, summarise_batches
+from batchrisk.numerics.estimators.trees import all_stages, transformed
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.inputs.checks import as_floats
 
@@ -63,11 +64,12 @@ def recorded_precision(X: ArrayLike) -> float:
     return max(EPS, float(np.finfo(dtype).eps)) if dtype.kind == "f" else EPS
 
 
-def fit_data(tree: Estimator, data: Data) -> Floats:
+def fit_data(tree: Estimator, data: Data, seed: int = 0) -> Floats:
     """The coefficients, with data of extreme size scaled exactly by powers of two on the way."""
     x_shift, y_shift = _shift(data.largest), _shift(float(np.abs(data.y).max()))
-    if not (x_shift or y_shift):
-        return fit(tree, data.X, data.y, data.eps)
+    fit = Fitter(data.eps, partial(np.random.default_rng, seed)).fit
+    if not (x_shift or y_shift) or any(map(_has_units, all_stages(tree))):
+        return fit(tree, data.X, data.y)
 
     def rescaled(stage: Stage) -> Stage:
         if not isinstance(stage, Ridge):
@@ -76,7 +78,7 @@ def fit_data(tree: Estimator, data: Data) -> Floats:
 
     with np.errstate(over="ignore"):
         X, y = np.ldexp(data.X, -x_shift), np.ldexp(data.y, -y_shift)
-        unit = fit(transformed(tree, rescaled), X, y, data.eps)
+        unit = fit(transformed(tree, rescaled), X, y)
         return np.ldexp(unit, y_shift - x_shift)
 
 
@@ -88,6 +90,11 @@ def summarise_data(data: Data, edges: NDArray[np.intp], weights: Weights) -> tup
         return summarise_batches(data.X, data.y, edges, data.eps, weights)
     rows, labels = summarise_batches(np.ldexp(data.X, -shift), data.y, edges, data.eps, weights)
     return np.ldexp(rows, shift), labels
+
+
+def _has_units(stage: Stage) -> bool:
+    """Whether the stage would mean something else on rescaled data."""
+    return isinstance(stage, Spectral) or (isinstance(stage, Batches) and not stage.normalise)
 
 
 def _shift(largest: float) -> int:

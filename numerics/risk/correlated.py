@@ -65,6 +65,21 @@ def correlated_risk(tree: Estimator, points: Points, spectrum: Spectrum) -> Risk
     return Risks(values, formulas.astype(str), {"scale": scales, "penalty": points["penalty"]})
 
 
+def fit_sums(ratio: Floats, penalty: Floats, spectrum: Spectrum, strict: bool) -> Points:
+    """The sums for fits with `ratio` varying features a row. Unless `strict`, a refusal is NaN."""
+    points = {"n": spectrum.rank / ratio, "b": np.ones(len(ratio)), "penalty": penalty}
+    square, no_rows = (penalty == 0) & (ratio == 1), points["n"] < 1
+    if strict and no_rows.any():
+        raise ValueError("with a spectrum, at least one row has to reach each fit; raise n")
+    points |= _sums(points, spectrum, _effective_penalty(points, spectrum))
+    if strict:
+        _require_slack(select(points, ~square))
+    points["freedom_ratio"][no_rows | (~square & (points["freedom_ratio"] > 1 - _LEAST_SLACK))] = (
+        np.nan
+    )
+    return points | {"row_count": points["n"]}
+
+
 def _effective_penalty(points: Points, spectrum: Spectrum) -> Floats:
     batches, penalty = points["n"] / points["b"], points["penalty"]
     # Each kept share lies between that of the least eigenvalue and s/kappa, which gives a bracket.
@@ -78,8 +93,8 @@ def _effective_penalty(points: Points, spectrum: Spectrum) -> Floats:
 
 
 def _sums(points: Points, spectrum: Spectrum, kappa: Floats) -> Points:
-    """The four sums over the spectrum at each effective penalty, in runs that bound the memory."""
-    total, squares, mean, variance = np.empty((4, len(kappa)))
+    """The sums over the spectrum at each effective penalty, in runs that bound the memory."""
+    total, squares, mean, variance, second, third = np.empty((6, len(kappa)))
     levels = len(spectrum.eigenvalues)
     step = max(1, _ENTRIES_AT_ONCE // levels)
     for start in range(0, len(kappa), step):
@@ -94,6 +109,7 @@ def _sums(points: Points, spectrum: Spectrum, kappa: Floats) -> Points:
         )
         total[run], squares[run] = kept @ spectrum.counts, kept**2 @ spectrum.counts
         mean[run] = missed @ spectrum.shares
+        second[run], third[run] = kept**2 @ spectrum.shares, kept**3 @ spectrum.shares
         variance[run] = (missed - mean[run, None]) ** 2 @ spectrum.shares
     return {
         "effective_penalty": kappa,
@@ -101,6 +117,8 @@ def _sums(points: Points, spectrum: Spectrum, kappa: Floats) -> Points:
         "freedom_ratio": squares * points["b"] / points["n"],
         "missed_mean": mean,
         "missed_variance": variance,
+        "kept_square": second,
+        "kept_cube": third,
     }
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from batchrisk.numerics.estimators.stages import BEST, Estimator, Scale
 from batchrisk.numerics.estimators.values import argument_values
-from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.formulas.compiled import Floats, Mask
 from batchrisk.numerics.formulas.points import (
     Points,
     by_regime,
@@ -42,6 +42,9 @@ _PARTS = {
 class Risks:
     """Risks, the formula behind each, and the options that theory chose.
 
+    For a composition, `best` has the value of each "best", and `in_limit` says where the risk is
+    the limit.
+
     Where no formula applies, the risk is NaN; such results never reach a user. Where it was
     simulated instead, the formula is SIMULATED, and `stderrs` is not 0.
     """
@@ -50,6 +53,8 @@ class Risks:
     formulas: NDArray[np.str_]
     chosen: Points = field(default_factory=dict)
     stderrs: Floats | None = None
+    best: Points = field(default_factory=dict)
+    in_limit: Mask | None = None
 
 
 @dataclass(frozen=True)

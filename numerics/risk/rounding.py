@@ -12,8 +12,8 @@ from batchrisk.numerics.estimators.stages import (
     Scale,
     Subsample,
     pipeline,
-    with_best,
 )
+from batchrisk.numerics.estimators.trees import with_best
 from batchrisk.numerics.formulas.points import Points
 from batchrisk.numerics.risk.finite import best_row_count, worker_count
 from batchrisk.numerics.risk.limit import best_penalty, scale_of

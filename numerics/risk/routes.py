@@ -3,10 +3,15 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from batchrisk.numerics.estimators.choice import Choice, bound_formula
-from batchrisk.numerics.estimators.stages import NoFormula
+from batchrisk.numerics.estimators.stages import PAPERS_WEIGHTS, Batches, Estimator, NoFormula
 from batchrisk.numerics.estimators.table import Named, names_where
-from batchrisk.numerics.formulas.points import Points
+from batchrisk.numerics.estimators.trees import all_stages
+from batchrisk.numerics.estimators.values import argument_values
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.formulas.points import Points, count
 from batchrisk.numerics.risk.correlated import correlated_risk
 from batchrisk.numerics.risk.limit import Regimes, Risks, observed, with_unobserved
 from batchrisk.numerics.risk.spectrum import Spectrum
@@ -33,7 +38,9 @@ def risks_of(choice: Choice, points: Points, bound: str | None = None) -> Risks:
     elif "n" in points and form.finite:
         risks = form.finite(form.tree, seen)
     else:
-        raise NoFormula(f"{choice.name} has no formula for this; use simulate")
+        from batchrisk.numerics.calculus.risks import limit_risks, sized_risks
+
+        risks = (sized_risks if "n" in points else limit_risks)(form.tree, seen)
     return replace(risks, values=with_unobserved(risks.values, points))
 
 
@@ -41,16 +48,32 @@ def prediction_risks(choice: Choice, points: Points, spectrum: Spectrum) -> Risk
     if _is_iterated(choice):
         raise NoFormula("iterated BMN has no formula for correlated features; use simulate")
     require_correlated(choice.entry)
-    risks = correlated_risk(choice.tree, observed(points), spectrum)
+    if choice.form.correlated:
+        risks = correlated_risk(choice.tree, observed(points), spectrum)
+    else:
+        from batchrisk.numerics.calculus.risks import limit_risks
+
+        risks = limit_risks(choice.tree, observed(points), spectrum)
     return replace(risks, values=with_unobserved(risks.values, points))
 
 
 def require_correlated(entry: Named) -> None:
-    if not entry.forms[0].correlated:
+    """A name with formulas of its own has those for a spectrum too, or none."""
+    if entry.forms[0].limit and not entry.forms[0].correlated:
         covered = names_where(lambda other: other.forms[0].correlated)
         raise NoFormula(
             f"with a spectrum, the theory covers {covered}; for {entry.name}, use simulate"
         )
+
+
+def papers_batch_size(tree: Estimator, points: Points) -> Floats:
+    """The rows behind one summary if the paper's weights form any, and otherwise 1."""
+    batches = [stage for stage in all_stages(tree) if isinstance(stage, Batches)]
+    sizes = np.ones(count(points))
+    if any(stage.weights == PAPERS_WEIGHTS for stage in batches):
+        for stage in batches:
+            sizes = sizes * argument_values(stage.b, points)
+    return sizes
 
 
 def require_limit(points: Points) -> None:

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from batchrisk.numerics.estimators.choice import Choice
-from batchrisk.numerics.estimators.stages import (
-    BEST,
-    Batches,
-    Estimator,
-    NoFormula,
-    arguments,
+from batchrisk.numerics.estimators.solves import require_fittable
+from batchrisk.numerics.estimators.stages import BEST, Batches, Estimator, NoFormula, pipeline
+from batchrisk.numerics.estimators.trees import (
+    all_stages,
+    best_slots,
     interpolates_summaries,
-    pipeline,
     with_best,
 )
 from batchrisk.numerics.estimators.values import in_numbers
@@ -77,7 +75,11 @@ def experiment_for(
 def settled_tree(choice: Choice, point: Points, spectrum: Spectrum | None = None) -> Estimator:
     """The tree in numbers at a point, which holds n, p, gamma, the options and any noise level."""
     tree, point = choice.tree, observed(point)
-    if spectrum and BEST in arguments(tree):
+    if best_slots(tree) and not choice.form.limit:
+        from batchrisk.numerics.calculus.risks import best_values
+
+        tree = _within_rows(with_best(tree, best_values(tree, point, spectrum)), tree, point)
+    elif spectrum and best_slots(tree):
         if not choice.form.correlated:
             raise NoFormula(f"with a spectrum, no formula finds the best {choice.name}; give b")
         chosen = correlated_risk(tree, point, spectrum).chosen
@@ -86,4 +88,18 @@ def settled_tree(choice: Choice, point: Points, spectrum: Spectrum | None = None
         tree = choice.form.fitted(tree, point)
     if choice.levels:
         tree = pipeline(*map(Batches, choice.levels), *tree.stages[1:])
-    return in_numbers(tree, point)
+    tree = in_numbers(tree, point)
+    require_fittable(tree, int(point["n"][0]), int(point["p"][0]))
+    return tree
+
+
+def _within_rows(settled: Estimator, tree: Estimator, point: Points) -> Estimator:
+    """One batch of all the rows is min-norm, which is not what an unbounded best b stands for."""
+    for stage, chosen in zip(all_stages(tree), all_stages(settled), strict=True):
+        is_best_size = isinstance(stage, Batches) and stage.b == BEST
+        if is_best_size and isinstance(chosen, Batches) and float(chosen.b) > point["n"][0] / 2:
+            raise ValueError(
+                f"in the limit, the risk still falls at b = n/2 = {point['n'][0] / 2:g}, so no "
+                "batch size is best for this data; give a number"
+            )
+    return settled

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from batchrisk.numerics.estimators.choice import Choice
-from batchrisk.numerics.estimators.solves import unpenalised_solves
+from batchrisk.numerics.estimators.solves import solves
 from batchrisk.numerics.estimators.stages import BEST, Batches, Estimator, MinNorm, NoFormula, Ridge
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.formulas.points import Points, count, describe, evaluate
@@ -52,8 +52,8 @@ def simulated_risk(choice: Choice, point: Points) -> Risks:
     if choice.tree.core == Ridge(BEST):
         assert isinstance(tree.core, Ridge)
         chosen["penalty"] = np.array([tree.core.penalty], dtype=float)
-    solves = unpenalised_solves(tree, n, p)
-    if nu > 0 and p > 1 and any(abs(solve.rows - solve.columns) <= 1 for solve in solves):
+    fragile = (solve for solve in solves(tree, n, p, nu > 0) if solve.fragile)
+    if p > 1 and any(abs(solve.rows - solve.columns) <= 1 for solve in fragile):
         return Risks(evaluate(_INFINITE, seen), np.array([_INFINITE]), chosen)
     one_level = choice.tree.rows == (Batches("b"),) and len(choice.levels) <= 1
     if one_level and tree.core in (MinNorm(), Ridge(0)):

@@ -28,7 +28,6 @@ class Case:
     relation: str = "equal"
     quantity: str = "risk"
     sizes: Literal["limit", "large-batch", "finite", "divergent"] = "limit"
-    weights: str = "min-norm"
     observed_share: float = 1.0
     composed: bool = False
     remainder: float | None = None
@@ -51,6 +50,7 @@ def _bounds(estimator: str, noise_prefix: str) -> list[Case]:
 
 
 _THREE, _TWO = {"b": 3}, {"b": 2}
+_EQUAL, _HALVES = {"gain": 1, "scale": 1}, {"members": 2, "row_share": 0.5}
 _SIGNS = {"gain": 1 + 4 / math.pi}
 
 CASES = (
@@ -79,9 +79,22 @@ CASES = (
     ),
     *_bounds("bmn", ""),
     *_bounds("sbmn", "sbmn_"),
-    *_at(1, 0.5, 60, ("batch_rule_risk", "sbmn", _THREE, _SIGNS | {"scale": 0.5}), weights="signs"),
+    *_at(
+        1, 0.5, 60,
+        ("batch_rule_risk", "batches(b, signs) | xi*min_norm()", _THREE, _SIGNS | {"scale": 0.5}),
+        ("bagged_ridge_risk", "bag(ridge(penalty), 2, 0.5)", {"penalty": 1}, _HALVES),
+        ("split_ridge_risk", "average(ridge(penalty), workers)", {"penalty": 1, "workers": 3}),
+        ("distributed_ridge_risk", "best*average(ridge(best), workers)", {"workers": 3}),
+    ),
+    *_at(
+        1, 0.5, 60,
+        ("composed_risk", "chain(select(0.5) | ridge(1), 2)"),
+        ("composed_risk", "distil(relabel(sign(y)) | ridge(1), features(0.5) | ridge(1), 0.5)"),
+        ("tuned_composed_risk", "batches(b, y**3) | best*(ridge(1) - 0.5*ridge(3))", _THREE),
+        composed=True,
+    ),
     *_at(1, 0.5, 60, ("tuned_batch_rule_risk", "tuned-bmn", _THREE, {"gain": 3})),
-    *_at(1, 0.8, 60, ("batch_rule_risk", "bmn", _THREE, {"gain": 1, "scale": 1}), weights="equal"),
+    *_at(1, 0.8, 60, ("batch_rule_risk", "batches(b, equal) | min_norm()", _THREE, _EQUAL)),
     *_at(
         1, 0.8, 60,
         ("bmn_risk", "bmn", {"b": 2.5}),

@@ -10,7 +10,7 @@ from batchrisk.derivations.engine.decide import decide
 from batchrisk.derivations.engine.domain import Domain
 from batchrisk.derivations.engine.limits import Limit
 from batchrisk.numerics.estimators.choice import choose, entry_for, objective_for
-from batchrisk.numerics.estimators.fit import fit
+from batchrisk.numerics.estimators.fit import Fitter
 from batchrisk.numerics.estimators.stages import Batches, MinNorm, pipeline
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.inputs.problem import noise_level, problem_size
@@ -67,7 +67,10 @@ def is_min_norm(how: Sampling, sizes: tuple[float, ...], orthogonal: bool) -> bo
         X = np.linalg.qr(X.T)[0].T * rng.uniform(0.5, 2, (24, 1))
     return all(
         np.allclose(
-            fit(pipeline(Batches(size), MinNorm()), X, y), np.linalg.pinv(X) @ y, rtol=0, atol=1e-12
+            Fitter().fit(pipeline(Batches(size), MinNorm()), X, y),
+            np.linalg.pinv(X) @ y,
+            rtol=0,
+            atol=1e-12,
         )
         for size in sizes
     )

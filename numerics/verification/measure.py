@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from batchrisk.numerics.estimators.solves import unpenalised_solves
+from batchrisk.numerics.estimators.solves import solves
 from batchrisk.numerics.estimators.stages import Estimator
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.montecarlo.experiment import QUANTITIES, Experiment
@@ -29,6 +29,8 @@ _POWER_QUANTILE = NormalDist().inv_cdf(0.99)
 _FIRST_TRIALS = 400
 # Risks this small are the rounding of an exact fit.
 _ROUNDING = 1e-20
+# A tail with no mean, whose index is 1, then passes for one with a variance 3 times in 1000.
+_TAIL_SAMPLES, _LEAST_TAIL_INDEX = 20, 2
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Measurement:
     stderr: float
     allowance: float
     trials: int
+    heavy_tailed: bool = False
 
     def tolerance(self, critical: float) -> float:
         return critical * self.stderr + self.allowance + _ROUNDING
@@ -71,17 +74,20 @@ def second_order(small: Experiment, b: float) -> float:
     Those terms are b/n, b/p, and one over the distance from the interpolation point.
     """
     n, p = small.design.n, small.design.p
-    first = b / n + b / p + 1 / max(abs(p - _rows_solved(small)), 1)
-    return first**2 / SIZE_RATIO
+    # A user's estimator may not interpolate at all; its own drift is allowed for instead.
+    found = solves(small.fit, n, p) if isinstance(small.fit, Estimator) else []
+    distance = min(
+        (abs(it.columns - it.rows) for it in found if it.fragile and it.times), default=p
+    )
+    return (b / n + b / p + 1 / max(distance, 1)) ** 2 / SIZE_RATIO
 
 
-def _rows_solved(experiment: Experiment) -> int:
-    """The rows of the system whose nearness to square matters; none where it cannot blow up."""
-    if not isinstance(experiment.fit, Estimator):
-        # A user's estimator may not interpolate at all; its own drift is allowed for instead.
-        return 0
-    solves = unpenalised_solves(experiment.fit, experiment.design.n, experiment.design.p)
-    return solves[0].rows if solves else 0
+def heavy_tail(samples: Floats) -> bool:
+    """Whether the largest samples fall off too slowly for a variance, by Hill's estimator."""
+    excess = np.sort(samples - np.median(samples))[-_TAIL_SAMPLES - 1 :]
+    if excess[0] <= _ROUNDING:
+        return False
+    return bool(np.mean(np.log(excess[1:] / excess[0])) > 1 / _LEAST_TAIL_INDEX)
 
 
 def judge(
@@ -139,4 +145,5 @@ def _combine(probe: Probe, samples: Floats) -> Measurement:
     value, stderr = float(combined.mean()), float(standard_error(combined))
     # An estimator that drifts more than the known terms suggest gets the square of its own drift.
     seen = SIZE_RATIO * drift**2 / max(abs(value), abs(drift), _ROUNDING)
-    return Measurement(value, stderr, max(probe.remainder * abs(value), seen), trials)
+    allowance = max(probe.remainder * abs(value), seen)
+    return Measurement(value, stderr, allowance, trials, any(map(heavy_tail, samples)))

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from batchrisk.numerics.estimators.choice import Choice, choose
-from batchrisk.numerics.estimators.stages import Batches, Estimator, Stage, transformed
 from batchrisk.numerics.formulas.points import Points, evaluate, require, with_values
 from batchrisk.numerics.inputs.problem import noise_level, problem_size
 from batchrisk.numerics.inputs.shapes import flatten
@@ -105,13 +104,7 @@ def _claim(case: Case) -> float:
 def _experiment(case: Case, growth: int = 1, batch_growth: int = 1) -> Experiment:
     choice, point = _problem(case, growth, batch_growth)
     parts = case.quantity != "risk"
-    experiment = experiment_for(choice, point, parts, covariance=_covariance(case, point))
-    assert isinstance(experiment.fit, Estimator)
-
-    def reweighted(stage: Stage) -> Stage:
-        return replace(stage, weights=case.weights) if isinstance(stage, Batches) else stage
-
-    return replace(experiment, fit=transformed(experiment.fit, reweighted))
+    return experiment_for(choice, point, parts, covariance=_covariance(case, point))
 
 
 def probe_for(case: Case) -> Probe:

@@ -9,7 +9,7 @@ from typing import Any
 import lazy_loader
 
 _load, __dir__, _NAMES = lazy_loader.attach_stub(__name__, __file__)
-__all__ = [name for name in _NAMES if name not in ("moreau", "symbols")]
+__all__ = [name for name in _NAMES if name not in ("estimators", "moreau", "symbols")]
 
 
 def __getattr__(name: str) -> Any:

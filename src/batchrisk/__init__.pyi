@@ -1,5 +1,6 @@
 # Each public name, once. Type checkers read this file, and so does the lazy loader.
 
+from . import estimators as estimators
 from . import moreau as moreau
 from . import symbols as symbols
 from ._advice import BatchAdvice as BatchAdvice
@@ -23,6 +24,8 @@ from ._formula import formula as formula
 from ._formula import formulas as formulas
 from ._optimal import OptimalBatchSize as OptimalBatchSize
 from ._optimal import optimal_batch_size as optimal_batch_size
+from ._optimise import Optimum as Optimum
+from ._optimise import optimise as optimise
 from ._prediction import prediction_risk as prediction_risk
 from ._regressor import BatchMinNormRegressor as BatchMinNormRegressor
 from ._risk import RiskReport as RiskReport

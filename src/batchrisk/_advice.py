@@ -8,8 +8,9 @@ import numpy as np
 from batchrisk._display import Table, Tabulated, cell, setting
 from batchrisk._optimal import batch_estimator, search_space, simulation_remark
 from batchrisk.numerics.estimators.choice import choose, objective_for
-from batchrisk.numerics.estimators.stages import BatchAverage, interpolates_summaries
+from batchrisk.numerics.estimators.stages import BatchAverage
 from batchrisk.numerics.estimators.table import Named
+from batchrisk.numerics.estimators.trees import interpolates_summaries
 from batchrisk.numerics.formulas.compiled import Floats, exceeds
 from batchrisk.numerics.formulas.points import Points, evaluate, with_values
 from batchrisk.numerics.inputs.shapes import int_if_whole

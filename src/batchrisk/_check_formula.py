@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -19,7 +18,7 @@ from batchrisk._types import Argument, Numbers
 from batchrisk.derivations.engine.evaluation import value_at
 from batchrisk.derivations.engine.parsing import parse
 from batchrisk.numerics.estimators.choice import Choice, choose_or_wrap
-from batchrisk.numerics.estimators.stages import BatchAverage, Ridge
+from batchrisk.numerics.estimators.stages import Estimator
 from batchrisk.numerics.formulas.points import (
     Points,
     describe,
@@ -35,9 +34,8 @@ from batchrisk.numerics.inputs.sampling import sampling, watched
 from batchrisk.numerics.inputs.shapes import restore
 from batchrisk.numerics.montecarlo.experiment import QUANTITIES, tail_warning
 from batchrisk.numerics.montecarlo.runner import require_feasible
-from batchrisk.numerics.risk.settings import experiment_for
 from batchrisk.numerics.verification import measure
-from batchrisk.numerics.verification.sizes import smaller_size
+from batchrisk.numerics.verification.sizes import probe_at
 from batchrisk.theory.core.quantity import unfold
 from batchrisk.theory.parameters import PARAMETERS
 from batchrisk.theory.symbols import SHORTHANDS, SYMBOLS
@@ -45,7 +43,9 @@ from batchrisk.theory.symbols import SHORTHANDS, SYMBOLS
 # Half of the one in a hundred that is promised, which leaves room for skew in the sample mean.
 FALSE_ALARM = 0.005
 
+_HEAVY_TAIL = "the largest risks fall off so slowly that their mean or variance may be infinite"
 _CLAIM_SYMBOLS = ("gamma", "xi", "snr", "b", "n", "p", "penalty", "workers")
+_DEFAULTS = {name: PARAMETERS[name].default for name in ("b", "scale")}
 _ENTRIES_BUDGET, _TRIAL_LIMITS = 4e9, (400, 40_000)
 
 
@@ -100,7 +100,7 @@ class FormulaCheck(Tabulated):
 
 def check_formula(
     formula: Any,
-    estimator: str | Callable[..., Any],
+    estimator: str | Estimator | Callable[..., Any],
     *,
     gamma: Argument = None,
     n: Argument = None,
@@ -120,6 +120,7 @@ def check_formula(
     method: str = "direct",
     jobs: int = 1,
     progress: bool | None = None,
+    **parameters: Argument,
 ) -> FormulaCheck:
     """Test a formula against simulation of an estimator.
 
@@ -139,6 +140,8 @@ def check_formula(
         The verdict is "inconclusive" if these do not reach the resolution.
     seed, method, jobs, progress
         As in `simulate`.
+    **parameters : float or array_like
+        A composition's parameters, which the formula may use too.
 
     Returns
     -------
@@ -154,15 +157,17 @@ def check_formula(
     >>> check_formula("1 - 1/gamma", "min-norm", n=10, gamma=3, snr=1, max_trials=100).verdict
     'disagrees'
     """
-    choice = choose_or_wrap(estimator, b=b, levels=levels, penalty=penalty, workers=workers)
+    choice = choose_or_wrap(
+        estimator, b=b, levels=levels, penalty=penalty, workers=workers, **parameters
+    )
     relation = match_name("relation", relation, measure.RELATIONS)
     quantity = match_name("quantity", quantity, QUANTITIES)
     resolution = checked("resolution", resolution, like="observed_share").item()
     shape, points = problem(choice, gamma, n, p, snr, snr_db, xi)
-    how, claim = sampling(seed, method, jobs), _claim(formula)
+    how, claim = sampling(seed, method, jobs), _claim(formula, choice)
     if not (singles := each(points)):
         raise ValueError("there are no points to check")
-    plans = [_plan(choice, point, quantity, resolution, how.method) for point in singles]
+    plans = [probe_at(choice, point, quantity, resolution, how.method) for point in singles]
     probes, settled = zip(*plans, strict=True)
     claimed = [claim(point) for point in settled]
 
@@ -177,6 +182,9 @@ def check_formula(
         measured = measure.measure(probes, critical, how, max_trials)
 
     tails = [next(filter(None, map(tail_warning, probe.experiments)), None) for probe in probes]
+    if choice.function:
+        # Nothing is known of its solves, so the samples themselves have to tell.
+        tails = [_HEAVY_TAIL if found.heavy_tailed else None for found in measured]
     verdicts = [
         "inconclusive" if tail else measure.judge(value, relation, found, critical, resolution)
         for value, found, tail in zip(claimed, measured, tails, strict=True)
@@ -216,50 +224,22 @@ def check_formula(
     )
 
 
-def _plan(
-    choice: Choice, point: Points, quantity: str, resolution: float, method: str
-) -> tuple[measure.Probe, Points]:
-    """What to simulate for one point, and the point at which the formula is then evaluated."""
-    parts = quantity != "risk"
-    if "n" in point:
-        return measure.Probe(
-            (experiment_for(choice, point, parts),), quantity, 0, resolution
-        ), point
-    b = point["b"].item() if "b" in point else 1.0
-    if math.isinf(b):
-        raise ValueError("b = inf cannot be simulated: give a finite b")
-    groups = point["workers"].item() if "workers" in point else b
-    steadied = isinstance(choice.tree.core, Ridge | BatchAverage)
-    period = Fraction(repr(groups))
-    n, p = smaller_size(point["gamma"].item(), b, 0 if steadied else 1 / groups, period, method)
-    point = with_values(point, gamma=p / n)
-    small, large = (
-        experiment_for(choice, with_values(point, n=n * growth, p=p * growth), parts)
-        for growth in (1, measure.SIZE_RATIO)
-    )
-    # A short last batch changes the number of batches by a part in n/b.
-    remainder = measure.second_order(small, b) + (groups / n if n % period.numerator else 0)
-    # Where more trials cannot reach the resolution, the first round is enough.
-    hopeless = 2 * remainder > resolution or tail_warning(small) or tail_warning(large)
-    return measure.Probe(
-        (small, large), quantity, remainder, math.inf if hopeless else resolution
-    ), point
-
-
-def _claim(formula: Any) -> Callable[[Points], float]:
+def _claim(formula: Any, choice: Choice) -> Callable[[Points], float]:
     """The formula as a function of one point."""
     if isinstance(formula, str):
         formula = formulas().get(formula, formula)
     if isinstance(formula, Formula):
         names = formula.parameters
     else:
-        expr = unfold(parse(formula, {name: SYMBOLS[name] for name in _CLAIM_SYMBOLS} | SHORTHANDS))
+        symbols = {name: SYMBOLS[name] for name in _CLAIM_SYMBOLS} | SHORTHANDS
+        symbols |= {name: sp.Symbol(name, real=True) for name in choice.values}
+        expr = unfold(parse(formula, symbols))
         if not isinstance(expr, sp.Expr):
             raise ValueError(f"the formula must be an expression, not {expr}")
         names = tuple(sorted(map(str, expr.free_symbols)))
 
     def value(point: Points) -> float:
-        defaults = {name: PARAMETERS[name].default for name in names if name not in point}
+        defaults = {name: _DEFAULTS.get(name) for name in names if name not in point}
         if missing := [name for name, default in defaults.items() if default is None]:
             raise ValueError(
                 f"the formula uses {', '.join(missing)}, which the check was not given"

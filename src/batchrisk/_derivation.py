@@ -14,6 +14,7 @@ from batchrisk.derivations.render.document import Style
 from batchrisk.derivations.render.notebook import notebook_latex
 from batchrisk.derivations.render.prose import plain_prose, plain_reason
 from batchrisk.derivations.render.terminal import argument_text, step_text
+from batchrisk.numerics.estimators.stages import Estimator
 from batchrisk.theory.core.premise import KINDS, Kind
 
 
@@ -195,13 +196,17 @@ class Derivation:
         return notebook_latex(self._argument)
 
 
-def derive(result: str | Formula) -> Derivation:
+def derive(
+    result: str | Estimator | Formula, *, at: Mapping[str, float] | None = None
+) -> Derivation:
     """The derivation of a formula.
 
     Parameters
     ----------
-    result : str or Formula
-        The formula, or its name.
+    result : str, Estimator or Formula
+        The formula, its name, or a composition whose risk it is.
+    at : dict, optional
+        As in `formula`.
 
     Returns
     -------
@@ -217,5 +222,7 @@ def derive(result: str | Formula) -> Derivation:
     >>> derive("wiener_coefficient").check().verdicts
     ('proved', 'proved')
     """
-    found = result if isinstance(result, Formula) else formula(result)
+    if isinstance(result, Formula) and at is not None:
+        raise ValueError("at chooses the regime of a composition; a formula has only one")
+    found = result if isinstance(result, Formula) else formula(result, at=at)
     return Derivation(found._own_argument or argument_for(found.name))

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from numpy.typing import ArrayLike
 
 from batchrisk.numerics.estimators.choice import choose
-from batchrisk.numerics.estimators.stages import needs_noise
+from batchrisk.numerics.estimators.stages import Estimator
+from batchrisk.numerics.estimators.trees import needs_noise
 from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.inputs.checks import whole_number
 from batchrisk.numerics.inputs.problem import noise_level, problem_size
 from batchrisk.numerics.inputs.shapes import flatten
 from batchrisk.numerics.real_data.data import checked_data, fit_data
@@ -16,7 +18,7 @@ from batchrisk.numerics.risk.settings import settled_tree
 
 
 def estimate(
-    estimator: str,
+    estimator: str | Estimator,
     X: ArrayLike,
     y: ArrayLike,
     *,
@@ -27,6 +29,8 @@ def estimate(
     snr: float | None = None,
     snr_db: float | None = None,
     xi: float | None = None,
+    seed: int = 0,
+    **parameters: float,
 ) -> Floats:
     """The estimator's coefficients on this data, with no intercept.
 
@@ -38,6 +42,10 @@ def estimate(
     y : array_like of shape (n,)
     snr, snr_db, xi : float, optional
         The noise level. It is needed exactly when theory has to choose a setting.
+    seed : int
+        For the stages that draw at random: `features` and `bag`.
+    **parameters : float
+        A composition's parameters. In its arguments, gamma is that of X.
 
     Returns
     -------
@@ -53,7 +61,7 @@ def estimate(
     >>> estimate("bmn", [[1, 0, 0], [0, 2, 0]], [1, 4], b=2).round(12).tolist()
     [1.0, 2.0, 0.0]
     """
-    choice = choose(estimator, b=b, levels=levels, penalty=penalty, workers=workers)
+    choice = choose(estimator, b=b, levels=levels, penalty=penalty, workers=workers, **parameters)
     data = checked_data(X, y)
     arrays = problem_size(None, *data.X.shape) | choice.values
     has_noise = any(level is not None for level in (snr, snr_db, xi))
@@ -68,4 +76,4 @@ def estimate(
     shape, point = flatten(arrays)
     if shape:
         raise ValueError("estimate takes one number for each option, not an array")
-    return fit_data(settled_tree(choice, point), data)
+    return fit_data(settled_tree(choice, point), data, whole_number("seed", seed, at_least=0))

@@ -19,6 +19,9 @@ from batchrisk.derivations.render.escaping import escape
 from batchrisk.derivations.render.latex import domain_latex
 from batchrisk.derivations.render.sheet import sheet, snippet
 from batchrisk.derivations.render.text import domain_text, record_text
+from batchrisk.numerics.calculus.symbolic import composed
+from batchrisk.numerics.estimators.choice import is_composition, tree_of
+from batchrisk.numerics.estimators.stages import Estimator
 from batchrisk.numerics.formulas.calls import call, call_precisely
 from batchrisk.numerics.formulas.compiled import Compiled
 from batchrisk.numerics.formulas.generated import FORMULAS
@@ -243,13 +246,16 @@ def formulas() -> Mapping[str, Formula]:
     return MappingProxyType({name: Formula(RECORDS[name], FORMULAS[name]) for name in RECORDS})
 
 
-def formula(name: str) -> Formula:
-    """The formula of this name.
+def formula(name: str | Estimator, *, at: Mapping[str, float] | None = None) -> Formula:
+    """The formula of this name, or the limiting risk of a composition.
 
     Parameters
     ----------
-    name : str
-        As `batchrisk list` shows it.
+    name : str or Estimator
+        A name as `batchrisk list` shows it, or a composition, or its text.
+    at : dict, optional
+        For a composition: values of gamma, the noise and its parameters, whose regime the formula
+        is for. By default it is the regime in which every min-norm fit interpolates.
 
     Returns
     -------
@@ -258,11 +264,17 @@ def formula(name: str) -> Formula:
     Raises
     ------
     ValueError
-        If there is none; the message suggests the nearest.
+        If there is none; the message suggests the nearest. `NoFormula` names the stage that is in
+        a composition's way.
 
     Examples
     --------
     >>> formula("bmn_risk")(gamma=2, snr=4)
     0.75
     """
+    if is_composition(name):
+        found = composed(tree_of(name), at)
+        return Formula(found.record, found.compiled, found.argument)
+    if at is not None:
+        raise ValueError("at chooses the regime of a composition; a named formula has only one")
     return formulas()[match_name("formula", name, formulas())]

@@ -9,13 +9,15 @@ from numpy.typing import ArrayLike
 from batchrisk._risk import problem
 from batchrisk._types import Argument, Numbers
 from batchrisk.numerics.estimators.choice import choose, entry_for
+from batchrisk.numerics.estimators.stages import Estimator
+from batchrisk.numerics.estimators.trees import with_best
 from batchrisk.numerics.inputs.shapes import restore
-from batchrisk.numerics.risk.routes import prediction_risks, require_correlated
+from batchrisk.numerics.risk.routes import papers_batch_size, prediction_risks, require_correlated
 from batchrisk.numerics.risk.spectrum import checked_covariance, crowding_warning, spectrum_of
 
 
 def prediction_risk(
-    estimator: str,
+    estimator: str | Estimator,
     *,
     n: ArrayLike,
     spectrum: ArrayLike,
@@ -26,11 +28,13 @@ def prediction_risk(
     b: Argument = None,
     penalty: Argument = None,
     observed_share: Argument = None,
+    **parameters: Argument,
 ) -> Numbers:
     """The excess prediction risk with correlated Gaussian features, over that of predicting 0.
 
     It is a large-size limit: classical at b = 1, and otherwise derived. The paper's weights need
-    `b max(s)` far below `sum(s)`, and a warning says where that fails.
+    `b max(s)` far below `sum(s)`, and a warning says where that fails. Weights from the
+    labels alone need no such condition.
 
     Parameters
     ----------
@@ -40,6 +44,8 @@ def prediction_risk(
         The covariance's eigenvalues s, and the coefficients beta in its eigenbasis.
     snr, snr_db, xi : float or array_like
         The noise level, where the SNR is `sum(s beta^2)/sigma^2`.
+    **parameters : float or array_like
+        A composition's parameters.
 
     Returns
     -------
@@ -57,11 +63,13 @@ def prediction_risk(
     0.680981
     """
     require_correlated(entry_for(estimator))
-    choice = choose(estimator, b=b, penalty=penalty)
+    choice = choose(estimator, b=b, penalty=penalty, **parameters)
     covariance = checked_covariance(spectrum, signal)
     p, levels = len(covariance.spectrum), spectrum_of(covariance)
     shape, points = problem(choice, None, n, p, snr, snr_db, xi, observed_share)
     risks = prediction_risks(choice, points, levels)
-    if message := crowding_warning(levels, points["b"]):
+    best = {f"_best_{index}": values for index, values in enumerate(risks.best.values())}
+    settled = with_best(choice.tree, best) if best else choice.tree
+    if message := crowding_warning(levels, papers_batch_size(settled, points | best)):
         warnings.warn(message, UserWarning, stacklevel=2)
     return restore(risks.values, shape)

@@ -10,7 +10,8 @@ import numpy as np
 from batchrisk._display import Table, Tabulated, cell, setting
 from batchrisk._types import Argument, Numbers
 from batchrisk.numerics.estimators.choice import Choice, choose
-from batchrisk.numerics.estimators.stages import interpolates_summaries
+from batchrisk.numerics.estimators.stages import Estimator
+from batchrisk.numerics.estimators.trees import interpolates_summaries
 from batchrisk.numerics.formulas.points import Points
 from batchrisk.numerics.inputs.checks import as_floats, checked
 from batchrisk.numerics.inputs.problem import noise_level, problem_size
@@ -20,6 +21,7 @@ from batchrisk.numerics.risk.finite import finite_parts
 from batchrisk.numerics.risk.limit import limit_parts
 from batchrisk.theory.core.status import status_label
 
+_LIMIT_NOTE = "Where no finite-size formula applies, this is the limit at gamma = p/n."
 _COUNTS = ("n", "p", "workers")
 
 
@@ -40,6 +42,10 @@ class RiskReport(Tabulated):
     stderr : float or ndarray
         The standard error, where `formula` and `status` are "simulated". It is 0 for the other
         entries of an array, and None if nothing was simulated.
+    best : dict
+        The value of each "best" in a composition, such as `best["ridge penalty"]`.
+    in_limit : bool or ndarray
+        Whether the risk is the limit, as it is for most compositions even when `n` is given.
     """
 
     estimator: str
@@ -55,6 +61,8 @@ class RiskReport(Tabulated):
     workers: Numbers | None = None
     kept_share: Numbers | None = None
     stderr: Numbers | None = None
+    best: dict[str, Numbers] = field(default_factory=dict)
+    in_limit: Numbers = True
     _setting: str = field(default="", repr=False, compare=False)
 
     def _table(self) -> Table:
@@ -66,6 +74,7 @@ class RiskReport(Tabulated):
             "best penalty": self.penalty,
             "best workers": self.workers,
             "best share of rows": self.kept_share,
+            **{f"best {name}": value for name, value in self.best.items()},
             "formula": self.formula,
             "status": ", ".join(map(status_label, _distinct(self.status))),
         }
@@ -74,6 +83,7 @@ class RiskReport(Tabulated):
             f"Risk of {self.estimator} {size}{self._setting}",
             [row for row in rows.items() if row[1] is not None],
             notes=[
+                *([_LIMIT_NOTE] if self.n is not None and np.any(self.in_limit) else []),
                 "The zero estimate has risk 1.",
                 *(f"Source: {source}." for source in _distinct(self.source)),
             ],
@@ -81,7 +91,7 @@ class RiskReport(Tabulated):
 
 
 def risk(
-    estimator: str,
+    estimator: str | Estimator,
     *,
     gamma: Argument = None,
     n: Argument = None,
@@ -95,13 +105,14 @@ def risk(
     workers: Argument = None,
     observed_share: Argument = None,
     bound: str | None = None,
+    **parameters: Argument,
 ) -> Numbers:
     """The risk `E|estimate - beta|^2 / |beta|^2`: in the limit, or at a finite size.
 
     Parameters
     ----------
-    estimator : str
-        A name, such as "bmn". The manual lists each name with its options.
+    estimator : str or Estimator
+        A name, such as "bmn", or a composition from `batchrisk.estimators`, or its text.
     gamma, n, p : float or array_like
         The size: `gamma` = p/n alone for the limit, or `n` with `p` or `gamma`.
     snr, snr_db, xi : float or array_like
@@ -119,6 +130,9 @@ def risk(
         The share of the signal's energy that the features carry.
     bound : {"upper", "lower"}, optional
         The paper's bound, instead of the exact risk.
+    **parameters : float or array_like
+        A composition's parameters, none of which has a default. With `n`, a composition that has
+        no finite-size formula gets the limit, as `risk_report` says.
 
     Returns
     -------
@@ -137,13 +151,13 @@ def risk(
     >>> round(risk("bmn", gamma=2, snr=4, b=2), 6)
     0.722222
     """
-    choice = choose(estimator, b=b, levels=levels, penalty=penalty, workers=workers)
+    choice = choose(estimator, b=b, levels=levels, penalty=penalty, workers=workers, **parameters)
     shape, points = problem(choice, gamma, n, p, snr, snr_db, xi, observed_share)
     return restore(risks_or_simulated(choice, points, bound).values, shape)
 
 
 def risk_report(
-    estimator: str,
+    estimator: str | Estimator,
     *,
     gamma: Argument = None,
     n: Argument = None,
@@ -157,12 +171,15 @@ def risk_report(
     workers: Argument = None,
     observed_share: Argument = None,
     bound: str | None = None,
+    **parameters: Argument,
 ) -> RiskReport:
     """`risk`, with its bias and excess noise, and the formula, status and source behind it.
 
     Parameters
     ----------
     estimator, gamma, n, p, snr, snr_db, xi, b, levels, penalty, workers, observed_share, bound
+        As in `risk`.
+    **parameters
         As in `risk`.
 
     Returns
@@ -180,11 +197,11 @@ def risk_report(
     >>> report.bias, report.noise, report.status
     (0.5, 0.25, 'classical')
     """
-    choice = choose(estimator, b=b, levels=levels, penalty=penalty, workers=workers)
+    choice = choose(estimator, b=b, levels=levels, penalty=penalty, workers=workers, **parameters)
     shape, points = problem(choice, gamma, n, p, snr, snr_db, xi, observed_share)
     risks = risks_or_simulated(choice, points, bound)
     parts = None
-    if interpolates_summaries(choice.tree) and observed_share is None:
+    if choice.form.limit and interpolates_summaries(choice.tree) and observed_share is None:
         parts = finite_parts(risks, points) if "n" in points else limit_parts(risks, points)
     bias, noise = (restore(part, shape) for part in parts) if parts else (None, None)
     used = np.array([(name, *origin(name)) for name in risks.formulas.tolist()], dtype=str)
@@ -196,6 +213,8 @@ def risk_report(
     }
     stderr = standard_errors(risks.stderrs, shape)
     total = restore(risks.values, shape)
+    best = {name: restore(values, shape) for name, values in risks.best.items()}
+    in_limit = n is None if risks.in_limit is None else restore(risks.in_limit, shape)
     given = problem_text(choice, gamma if n is None else None, snr, snr_db, xi, observed_share)
     given += f": the {bound.lower()} bound" if bound else ""
     return RiskReport(
@@ -208,6 +227,8 @@ def risk_report(
         source,
         **chosen,
         stderr=stderr,
+        best=best,
+        in_limit=in_limit,
         _setting=given,
     )
 

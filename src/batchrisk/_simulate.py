@@ -13,17 +13,18 @@ from batchrisk._display import StandardError, Table, Tabulated, setting
 from batchrisk._risk import problem, problem_text
 from batchrisk._types import Argument, Numbers
 from batchrisk.numerics.estimators.choice import choose_or_wrap
+from batchrisk.numerics.estimators.stages import Estimator
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.formulas.generated import FORMULAS
 from batchrisk.numerics.formulas.points import each
 from batchrisk.numerics.inputs.names import match_name
 from batchrisk.numerics.inputs.sampling import sampling, trial_count, warn_of_tails, watched
 from batchrisk.numerics.inputs.shapes import restore
-from batchrisk.numerics.montecarlo.experiment import tail_warning
+from batchrisk.numerics.montecarlo.experiment import Experiment, tail_warning
 from batchrisk.numerics.montecarlo.features import FEATURE_LAWS
 from batchrisk.numerics.montecarlo.means import standard_error
 from batchrisk.numerics.montecarlo.runner import require_feasible, sample
-from batchrisk.numerics.risk.routes import Prediction, predict
+from batchrisk.numerics.risk.routes import Prediction, papers_batch_size, predict
 from batchrisk.numerics.risk.settings import experiment_for
 from batchrisk.numerics.risk.spectrum import checked_covariance, crowding_warning, spectrum_of
 from batchrisk.theory.core.status import status_label
@@ -83,11 +84,13 @@ class Simulation(Tabulated):
             for label, (mean, stderr) in measured.items()
             if mean is not None
         ]
+        is_limit = False
         if self.formula is not None:
             used = (FORMULAS[name] for name in dict.fromkeys(np.ravel(self.formula).tolist()))
             origin = "; ".join(f"{f.name}, {status_label(f.status)}" for f in used)
-            rows.append(("theory", self.theory, origin))
-        if self.limit is not None:
+            is_limit = bool(np.all(self.theory == self.limit))
+            rows.append(("theory", self.theory, f"{origin}, in the limit" if is_limit else origin))
+        if self.limit is not None and not is_limit:
             rows.append(("limit", self.limit, "as n and p grow"))
         rows.append(("trials", self.trials, setting(seed=self.seed, method=self.method)))
         where = f"{setting(n=self.n, p=self.p)}, {self._setting}"
@@ -100,8 +103,13 @@ class Simulation(Tabulated):
         return Table(f"Simulation of {self.estimator} at {where}", rows, notes=notes)
 
 
+def _batch_sizes(experiments: list[Experiment]) -> Floats:
+    trees = (it.fit for it in experiments if isinstance(it.fit, Estimator))
+    return np.array([papers_batch_size(tree, {}).item() for tree in trees])
+
+
 def simulate(
-    estimator: str | Callable[..., Any],
+    estimator: str | Estimator | Callable[..., Any],
     *,
     n: Argument = None,
     p: Argument = None,
@@ -124,12 +132,13 @@ def simulate(
     jobs: int = 1,
     client: Any = None,
     progress: bool | None = None,
+    **parameters: Argument,
 ) -> Simulation:
     """Draw X and y, run the estimator, and measure its risk.
 
     Parameters
     ----------
-    estimator : str or callable
+    estimator : str, Estimator or callable
         As in `risk`, or your own `fit(X, y, b, xi)`.
     n, p, gamma, snr, snr_db, xi, b, levels, penalty, workers, observed_share
         As in `risk`; `n` is required.
@@ -150,6 +159,8 @@ def simulate(
         A cluster, instead of `jobs`.
     progress : bool, optional
         By default, a bar is shown if a person can see it.
+    **parameters : float or array_like
+        A composition's parameters.
 
     Returns
     -------
@@ -166,7 +177,9 @@ def simulate(
     >>> abs(run.mean - run.theory) < 4 * run.stderr
     True
     """
-    choice = choose_or_wrap(estimator, b=b, levels=levels, penalty=penalty, workers=workers)
+    choice = choose_or_wrap(
+        estimator, b=b, levels=levels, penalty=penalty, workers=workers, **parameters
+    )
     if n is None:
         raise ValueError("a simulation needs a size: n with exactly one of p and gamma")
     features = match_name("feature law", features, FEATURE_LAWS)
@@ -192,7 +205,11 @@ def simulate(
         for point in each(points)
     ]
     predicted = all(prediction.theory is not None for prediction in predictions)
-    if eigenvalues and predicted and (crowded := crowding_warning(eigenvalues, points["b"])):
+    if (
+        eigenvalues
+        and predicted
+        and (crowded := crowding_warning(eigenvalues, _batch_sizes(experiments)))
+    ):
         warn(crowded, UserWarning, stacklevel=2)
         warnings += (crowded,)
     with watched(how, trials * len(experiments), progress) as how:

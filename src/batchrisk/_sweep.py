@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -16,8 +17,9 @@ from batchrisk._extras import needs_extra
 from batchrisk._risk import problem
 from batchrisk._tables.sweep_file import SweepFile
 from batchrisk._types import Argument
-from batchrisk.numerics.estimators.choice import Choice, choose, entry_for
-from batchrisk.numerics.estimators.stages import parameters
+from batchrisk.numerics.estimators import trees
+from batchrisk.numerics.estimators.choice import Choice, choose, entry_for, is_composition
+from batchrisk.numerics.estimators.stages import Estimator
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.formulas.generated import FORMULAS
 from batchrisk.numerics.formulas.points import Points
@@ -41,6 +43,8 @@ _RESULTS = {
     "warning": str,
 }  # fmt: skip
 _COLUMNS = _SETTINGS | _RESULTS
+# In a composition, `workers` need not be whole.
+_COMPOSED_COLUMNS = {"estimator": str, "parameters": str} | _COLUMNS | {"workers": float}
 
 
 @dataclass(frozen=True)
@@ -67,8 +71,8 @@ class Sweep(Tabulated):
         return pd.DataFrame(list(self.rows))
 
     def _table(self) -> Table:
-        shown = [*list(_SETTINGS)[:9], "theory", "mean", "stderr", "status"]
-        shown = [c for c in shown if c != "xi" and any(row[c] is not None for row in self.rows)]
+        shown = [*list(_COMPOSED_COLUMNS)[:10], "theory", "mean", "stderr", "status"]
+        shown = [c for c in shown if c != "xi" and any(row.get(c) is not None for row in self.rows)]
         rows = [
             [StandardError(row[c]) if c == "stderr" else row[c] for c in shown] for row in self.rows
         ]
@@ -87,7 +91,7 @@ class _Row:
 
 
 def sweep(
-    estimators: str | Sequence[str],
+    estimators: str | Estimator | Sequence[str | Estimator],
     *,
     n: Argument = None,
     p: Argument = None,
@@ -106,12 +110,13 @@ def sweep(
     output: str | PathLike[str] | None = None,
     overwrite: bool = False,
     progress: bool | None = None,
+    **parameters: Argument,
 ) -> Sweep:
     """Simulate every combination of the values given, with theory beside each.
 
     Parameters
     ----------
-    estimators : str or sequence of str
+    estimators : str, Estimator or a sequence of them
     n, p, gamma, snr, snr_db, xi, b, penalty, workers : float or sequence of float
         The axes. An option goes to the estimators that take it.
     trials, seed, method, jobs, client, progress
@@ -120,6 +125,8 @@ def sweep(
         A CSV file. Rows are saved as they finish, and the same call resumes from them.
     overwrite : bool
         Start the file afresh, whatever it holds.
+    **parameters : float or sequence of float
+        Axes for the compositions' other parameters. Their values share the column `parameters`.
 
     Returns
     -------
@@ -139,15 +146,19 @@ def sweep(
     if n is None:
         raise ValueError("a sweep needs a size: n with exactly one of p and gamma")
     data = {"gamma": gamma, "n": n, "p": p, "snr": snr, "snr_db": snr_db, "xi": xi}
-    grid = _grid(estimators, data, {"b": b, "penalty": penalty, "workers": workers})
+    grid = _grid(estimators, data, {"b": b, "penalty": penalty, "workers": workers, **parameters})
     experiments = [row.experiment for row in grid]
     require_feasible(experiments, trials, how)
     warn_of_tails(experiments)
 
-    settings = [_cells([*_setting(row), trials, how.seed, how.method]) for row in grid]
+    # A sweep of names alone is stored as it always was, so that either release can resume it.
+    composed = any(is_composition(row.choice.name) for row in grid)
+    columns = _COMPOSED_COLUMNS if composed else _COLUMNS
+    settings = [_cells([*_setting(row, composed), trials, how.seed, how.method]) for row in grid]
     # gamma, snr and xi are computed, so their last digit must not decide whether a file resumes.
     identity = "\n".join(",".join(map(_rounded, cells)) for cells in settings)
-    file = None if output is None else SweepFile(Path(output), tuple(_COLUMNS), identity)
+    version = "2" if composed else "1"
+    file = None if output is None else SweepFile(Path(output), tuple(columns), identity, version)
     with (
         file.resumed(overwrite) if file else nullcontext(list[list[str]]()) as done,
         watched(how, trials * len(grid), progress) as how,
@@ -158,11 +169,13 @@ def sweep(
             done.append(settings[position] + _cells(_results(grid[position], samples[0])))
             if file:
                 file.append(position, done[-1])
-    return Sweep(tuple(map(_typed, done)))
+    return Sweep(tuple(_typed(cells, columns) for cells in done))
 
 
 def _grid(
-    estimators: str | Sequence[str], data: Mapping[str, Argument], options: Mapping[str, Argument]
+    estimators: str | Estimator | Sequence[str | Estimator],
+    data: Mapping[str, Argument],
+    options: Mapping[str, Argument],
 ) -> list[_Row]:
     listed = estimators if isinstance(estimators, list | tuple) else [estimators]
     names = [entry_for(name).name for name in listed]
@@ -176,7 +189,7 @@ def _grid(
     for name in dict.fromkeys(names):
         # Each estimator gets as many of the options as one of its forms takes together.
         given = [option for option, values in options.items() if values is not None]
-        taken = ({*parameters(form.tree)} for form in entry_for(name).forms)
+        taken = ({*trees.parameters(form.tree)} for form in entry_for(name).forms)
         own = max(([option for option in given if option in it] for it in taken), key=len)
         for values in product(*(axes[option] for option in own)):
             chosen: dict[str, Any] = dict(zip(own, values, strict=True))
@@ -200,10 +213,15 @@ def _axis(name: str, values: Argument) -> list[Any]:
     return list(dict.fromkeys(listed))
 
 
-def _setting(row: _Row) -> list[object]:
-    numeric = list(_SETTINGS.items())[1:9]
-    values = (kind(row.point[name][0]) if name in row.point else None for name, kind in numeric)
-    return [row.choice.name, *values]
+def _setting(row: _Row, composed: bool) -> list[object]:
+    kinds, name = _COMPOSED_COLUMNS if composed else _COLUMNS, row.choice.name
+    numeric = list(_SETTINGS)[1:9]
+    values = [kinds[it](row.point[it][0]) if it in row.point else None for it in numeric]
+    if not composed:
+        return [name, *values]
+    others = [f"{it} = {row.point[it].item()}" for it in row.choice.values if it not in numeric]
+    # A spreadsheet would take a leading minus sign for a formula.
+    return [f"({name})" if name.startswith("-") else name, "; ".join(others), *values]
 
 
 def _results(row: _Row, risks: Floats) -> list[object]:
@@ -229,9 +247,9 @@ def _cells(values: Sequence[object]) -> list[str]:
 
 
 def _rounded(text: str) -> str:
-    return f"{float(text):.12g}" if "." in text else text
+    return f"{float(text):.12g}" if re.fullmatch(r"[-+\de]*\.[-+\de]*", text) else text
 
 
-def _typed(cells: list[str]) -> dict[str, Any]:
-    pairs = zip(_COLUMNS.items(), cells, strict=True)
+def _typed(cells: list[str], columns: Mapping[str, type]) -> dict[str, Any]:
+    pairs = zip(columns.items(), cells, strict=True)
     return {name: kind(text) if text else None for (name, kind), text in pairs}

@@ -1,4 +1,4 @@
-"""`optimal-b` and `risk`."""
+"""`optimal-b`, `risk` and `optimise`."""
 
 from typing import Any
 
@@ -36,6 +36,7 @@ def optimal_b(as_json: bool, **arguments: Any) -> None:
 @options.size()
 @options.noise()
 @options.estimator_options
+@options.with_parameters()
 @click.option("--bound", metavar="upper|lower", help="The paper's bound, not the exact risk.")
 @options.as_json
 @with_latex
@@ -47,4 +48,42 @@ def risk(estimator: str, as_json: bool, **arguments: Any) -> None:
     show(br.risk_report(estimator, **arguments), as_json)
 
 
-COMMANDS = (optimal_b, risk)
+def _axis(text: str) -> object:
+    """1:49 is the whole numbers, 0.1..10 an interval, and 1,2,4 a list."""
+    if ".." in text:
+        return tuple(options.number_list(text.replace("..", ",", 1)))
+    if ":" not in text:
+        return options.number_list(text)
+    first, _, last = text.partition(":")
+    return range(click.INT(first), click.INT(last) + 1)
+
+
+@click.command(cls=options.WithEstimators)
+@click.argument("estimator")
+@options.by_name(
+    "--over",
+    _axis,
+    "NAME=VALUES",
+    "A parameter to choose: from whole numbers (b=1:49), a list (b=1,2,4) or an interval "
+    "(t=0..10).",
+)
+@options.number("--gamma", help="Features per sample, p/n.")
+@options.noise()
+@options.batch()
+@options.number("--penalty", help="Ridge penalty.")
+@options.number("--workers", help="Workers to average.")
+@options.with_parameters()
+@options.as_json
+@with_latex
+def optimise(estimator: str, over_values: dict[str, Any], as_json: bool, **arguments: Any) -> None:
+    """The parameters of an estimator that minimise its limiting risk.
+
+    For example: batchrisk optimise "batches(b, signs) | ridge(t)" --over b=1:20 --over t=0..10
+    --gamma 1.5 --snr 4
+    """
+    if not over_values:
+        raise ValueError("give a parameter to choose, as in --over b=1:49 or --over t=0..10")
+    show(br.optimise(estimator, over_values, **arguments), as_json)
+
+
+COMMANDS = (optimal_b, risk, optimise)

@@ -1,10 +1,13 @@
 """Options that several commands share. They carry the Python names."""
 
+import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+
+from batchrisk.numerics.estimators.stages import RESERVED_NAMES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -20,6 +23,8 @@ class WithEstimators(click.Command):
         rows = [(name, ", ".join(entry.options)) for name, entry in ESTIMATORS.items()]
         with formatter.section("Estimators, and their options"):
             formatter.write_dl(rows)
+        formatter.write_paragraph()
+        formatter.write_text('A composition goes in quotes: "batches(4, largest) | ridge(0.5)".')
 
 
 def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -63,6 +68,50 @@ def noise(many: bool = False) -> Callable[[Command], Command]:
 
 def batch(many: bool = False) -> Callable[[Command], Command]:
     return number("-b", "--b", help="Batch size; it may be fractional or inf.", many=many)
+
+
+def _setting(text: str, read: Callable[[str], Any]) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not (name.strip() and equals):
+        raise click.BadParameter(f"{text!r} is not of the form name=value")
+    return name.strip(), read(value)
+
+
+def by_name(
+    flag: str, read: Callable[[str], Any], metavar: str, help: str
+) -> Callable[[Command], Command]:
+    """A repeated NAME=VALUE option, which reaches the command as a dict."""
+
+    def gather(_context: object, _option: object, texts: tuple[str, ...]) -> dict[str, Any]:
+        pairs = [_setting(text, read) for text in texts]
+        if len(dict(pairs)) < len(pairs):
+            raise click.BadParameter("one name is given twice")
+        return dict(pairs)
+
+    name = flag.removeprefix("--") + "_values"
+    return click.option(
+        flag, name, multiple=True, callback=gather, metavar=metavar, help=f"{help} May be repeated."
+    )
+
+
+def with_parameters(many: bool = False) -> Callable[[Command], Command]:
+    """Gives --set to a command, whose values join its other arguments."""
+
+    def decorate(command: Callable[..., Any]) -> Any:
+        read = number_list if many else click.FLOAT
+        metavar = "NAME=LIST" if many else "NAME=NUMBER"
+
+        @by_name("--set", read, metavar, "A parameter of a composition.")
+        @functools.wraps(command)
+        def run(set_values: dict[str, Any], **arguments: Any) -> Any:
+            for name in set_values:
+                if name in RESERVED_NAMES or arguments.get(name) is not None:
+                    raise ValueError(f"--set {name}: that name has its own option, or is reserved")
+            return command(**arguments | set_values)
+
+        return run
+
+    return decorate
 
 
 def _workers(text: str) -> float | str:

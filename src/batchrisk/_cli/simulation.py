@@ -30,6 +30,11 @@ sampling_options = options.together(
 )
 
 
+def _names(listed: str) -> list[str]:
+    """Names may be listed with commas, which in a composition are its own."""
+    return [listed] if "(" in listed else listed.split(",")
+
+
 @contextmanager
 def _client(scheduler: str | None) -> Iterator[Any]:
     if scheduler is None:
@@ -47,6 +52,7 @@ def _client(scheduler: str | None) -> Iterator[Any]:
 @options.size()
 @options.noise()
 @options.estimator_options
+@options.with_parameters()
 @options.number("--spectrum", help="The covariance's eigenvalues; they set p.", many=True)
 @options.number("--signal", help="The coefficients in its eigenbasis.", many=True)
 @click.option(
@@ -73,6 +79,7 @@ def simulate(estimator: str, as_json: bool, scheduler: str | None, **arguments: 
 @options.batch(many=True)
 @options.number("--penalty", help="Ridge penalties; without them, the best one.", many=True)
 @options.number("--workers", help="Numbers of workers to average.", many=True)
+@options.with_parameters(many=True)
 @sampling_options
 @click.option("-o", "--output", type=options.FILE, help="A CSV file to save to, and resume from.")
 @click.option("--overwrite", is_flag=True, help="Start the file afresh, whatever it holds.")
@@ -85,7 +92,7 @@ def sweep(
 
     Lists take commas: batchrisk sweep bmn sbmn --n 200 --gamma 1.5,2 --snr 4 -b 1,2,4
     """
-    names = [name for listed in estimators for name in listed.split(",")]
+    names = [name for listed in estimators for name in _names(listed)]
     with _client(scheduler) as client:
         show(br.sweep(names, client=client, progress=True, **arguments), as_json)
 

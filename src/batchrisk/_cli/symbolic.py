@@ -38,15 +38,21 @@ export_options = options.together(
     click.option(
         "--in", "variable", metavar="snr|xi|nu", help="State results in this measure of noise."
     ),
+    options.by_name(
+        "--at",
+        click.FLOAT,
+        "NAME=NUMBER",
+        "For a composition: a value in the regime that is meant.",
+    ),
     click.option("--cite", is_flag=True, help=r"Write \cite commands and their BibTeX entries."),
     click.option("-o", "--output", type=options.FILE, help="Write LaTeX to this file."),
 )
 
 
-def _chosen(names: tuple[str, ...], everything: bool) -> "list[br.Formula]":
+def _chosen(names: tuple[str, ...], everything: bool, at: dict[str, float]) -> "list[br.Formula]":
     if bool(names) == everything:
         raise ValueError("give the names of formulas, or --all; `batchrisk list` has the names")
-    return [br.formula(name) for name in (br.formulas() if everything else names)]
+    return [br.formula(name, at=at or None) for name in (br.formulas() if everything else names)]
 
 
 def _style(rename: tuple[tuple[str, str], ...], **choices: Any) -> "Style":
@@ -106,7 +112,7 @@ def latex(names: tuple[str, ...], everything: bool, output: Path | None, **choic
     from batchrisk.derivations.render.statement import restated
     from batchrisk.derivations.render.text import domain_text
 
-    records = [formula._record for formula in _chosen(names, everything)]
+    records = [formula._record for formula in _chosen(names, everything, choices.pop("at_values"))]
     style = _style(**choices)
     if len(records) > 1 or style.standalone or style.cite:
         _export(sheet(records, style), output)
@@ -128,7 +134,9 @@ def derive(names: tuple[str, ...], everything: bool, output: Path | None, **choi
     """The checked steps behind a formula: as text or, with any other option, as LaTeX."""
     from batchrisk.derivations.render.appendix import appendix
 
-    chosen = [br.derive(formula) for formula in _chosen(names, everything)]
+    chosen = [
+        br.derive(formula) for formula in _chosen(names, everything, choices.pop("at_values"))
+    ]
     if output or any(choices.values()):
         choices["detail"] = choices["detail"] or "short"
         style = _style(**choices)

@@ -20,8 +20,6 @@ import filelock
 
 from batchrisk._tables.destination import csv_destination
 
-FORMAT_VERSION = "1"
-
 
 @dataclass(frozen=True)
 class SweepFile:
@@ -30,6 +28,7 @@ class SweepFile:
     path: Path
     columns: tuple[str, ...]
     settings: str
+    version: str
 
     @contextmanager
     def resumed(self, overwrite: bool) -> Iterator[list[list[str]]]:
@@ -61,7 +60,7 @@ class SweepFile:
         digest = self._settings_digest.copy()
         digest.update("\n".join([str(position), *cells]).encode())
         # The letter keeps a spreadsheet from reading it as a number.
-        return [*cells, FORMAT_VERSION, "c" + digest.hexdigest()[:11]]
+        return [*cells, self.version, "c" + digest.hexdigest()[:11]]
 
     def _read(self) -> list[list[str]]:
         text = self.path.read_text(encoding="utf-8-sig", errors="replace")
@@ -83,9 +82,9 @@ class SweepFile:
             torn = number == len(rows) and not text.endswith("\n") and _is_torn(row, header)
             if tuple(row) in known or torn:
                 continue
-            if len(row) == len(header) and row[-2].strip() != FORMAT_VERSION:
+            if len(row) == len(header) and row[-2].strip() != self.version:
                 raise self._refusal(
-                    f"has format {row[-2]}, and this release reads {FORMAT_VERSION}"
+                    f"has format {row[-2]}, and this sweep has format {self.version}"
                 )
             raise self._refusal(f"has a row ({number}) from other settings, or one that was edited")
         return [row[:-2] for row in finished]

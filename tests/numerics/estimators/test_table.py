@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 import batchrisk as br
-from batchrisk.numerics.estimators.stages import Batches, MinNorm, Scale, parameters, pipeline
+from batchrisk.numerics.estimators.stages import Batches, MinNorm, Scale, pipeline
 from batchrisk.numerics.estimators.table import ESTIMATORS, Form, Named
-from batchrisk.numerics.risk.limit import Regimes
+from batchrisk.numerics.estimators.trees import parameters
 
 TREE = pipeline(Batches("b"), MinNorm(), Scale("xi"))
 
 
 def test_a_name_added_in_one_place_is_found_everywhere(monkeypatch, cli):
-    entry = Named("shrunk", (Form(TREE, Regimes(("sbmn_risk",))),))
+    entry = Named("shrunk", (Form(TREE),))
     monkeypatch.setitem(ESTIMATORS, entry.name, entry)
     at = {"gamma": 2, "snr": 4, "b": 2}
     assert br.risk("shrunk", **at) == pytest.approx(0.6888888889)
@@ -38,5 +38,5 @@ def test_each_form_of_each_name_has_a_limit_that_simulation_nears(name):
 
 def test_what_no_formula_covers_is_no_formula():
     with pytest.raises(br.NoFormula, match="simulate"):
-        br.risk("ridge", n=20, p=30, snr=4)
+        br.prediction_risk("subsampled", n=20, snr=4, spectrum=[1, 2], signal=[1, 1])
     assert issubclass(br.NoFormula, ValueError)

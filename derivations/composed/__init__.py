@@ -1,0 +1,1 @@
+"""Why each record of the calculus holds."""

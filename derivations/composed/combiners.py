@@ -1,0 +1,98 @@
+"""Scales and combiners, from the geometry of estimates."""
+
+import sympy as sp
+
+from batchrisk.derivations.catalogue import DEFINITION, derives, is_a
+from batchrisk.derivations.engine.steps import Script
+from batchrisk.theory.batch import model
+from batchrisk.theory.batch.symbols import base_risk, overlap, scale, scatter, squared_norm, workers
+from batchrisk.theory.composed import combiners
+from batchrisk.theory.composed import symbols as sym
+from batchrisk.theory.composed.premises import ISOTROPY
+from batchrisk.theory.core.record import Record
+
+is_a(DEFINITION, combiners.SCALED, combiners.SUMMED, combiners.PART_NOISE)
+
+
+def _by_scatter(general: Record, record: Record) -> None:
+    at = {scale: 1} if scale in general.symbols else {}
+    reason = "The squared norm is the squared overlap plus the scatter."
+    derives(record)(
+        lambda w: w.substitute(
+            reason, general.value, {squared_norm: overlap**2 + scatter} | at, record
+        )
+    )
+
+
+_by_scatter(model.SCALED_RISK, combiners.RISK)
+_by_scatter(model.BEST_SCALED_RISK, combiners.TUNED_RISK)
+_by_scatter(model.BEST_SCALE, combiners.TUNED_SCALE)
+
+
+@derives(combiners.BAGGED)
+def _bagged(w: Script) -> None:
+    count = sym.members
+    total = w.identity(
+        "Across the signal, the members' sum has an inner product for each ordered pair of them.",
+        count * scatter + count * (count - 1) * sym.shared_scatter,
+        count * (scatter + (count - 1) * sym.shared_scatter),
+        name="S",
+    )
+    w.identity("Their mean is that many times shorter.", total / count**2, combiners.BAGGED)
+
+
+@derives(combiners.AVERAGED)
+def _averaged(w: Script) -> None:
+    apart = w.assume(
+        "Across the signal, fits to disjoint rows are independent, with mean zero.",
+        0,
+        name="w",
+        citation=ISOTROPY,
+    )
+    at = {sym.members: workers, sym.shared_scatter: apart}
+    w.substitute(
+        "So only each one's own scatter is left.", combiners.BAGGED.value, at, combiners.AVERAGED
+    )
+
+
+def _next_part(w: Script) -> sp.Expr:
+    return w.assume(
+        "The next part's signal is the error so far, of which it leaves this share. What it adds "
+        "across that error is uncorrelated with everything before.",
+        1 - sym.other_overlap,
+        name="r",
+        citation=ISOTROPY,
+    )
+
+
+@derives(combiners.CHAIN_OVERLAP)
+def _chain_overlap(w: Script) -> None:
+    reason = "So it leaves that share of what was missing along the signal."
+    w.identity(reason, 1 - _next_part(w) * (1 - overlap), combiners.CHAIN_OVERLAP)
+
+
+@derives(combiners.CHAIN_SCATTER)
+def _chain_scatter(w: Script) -> None:
+    old, new = (
+        sp.sqrt(scatter) * w.normal("x"),
+        sp.sqrt(base_risk * sym.other_scatter) * w.normal("z"),
+    )
+    w.expectation(
+        "The part's own scatter is in units of the risk so far. Normals stand in for the two "
+        "terms.",
+        (_next_part(w) * old + new) ** 2,
+        combiners.CHAIN_SCATTER,
+    )
+
+
+@derives(combiners.DISTILLED)
+def _distilled(w: Script) -> None:
+    norm = w.assume(
+        "The student treats the teacher's estimate as a signal like any other, and scales with it. "
+        "So their overlaps multiply, and so do their squared norms.",
+        (overlap**2 + scatter) * (sym.other_overlap**2 + sym.other_scatter),
+        name="q",
+        citation=ISOTROPY,
+    )
+    along = (overlap * sym.other_overlap) ** 2
+    w.identity("Take away the part along the signal.", norm - along, combiners.DISTILLED)

@@ -1,0 +1,113 @@
+"""One ridge fit and two, from their deterministic equivalents."""
+
+import sympy as sp
+
+from batchrisk.derivations.catalogue import derives
+from batchrisk.derivations.engine.steps import Script
+from batchrisk.theory.batch import ridge
+from batchrisk.theory.batch.symbols import b, effective_penalty, gain, gamma, overlap, penalty, xi
+from batchrisk.theory.composed import fits, rows
+from batchrisk.theory.composed import symbols as sym
+from batchrisk.theory.composed.premises import ONE_FIT, TWO_FITS
+from batchrisk.theory.core.record import Record
+
+_h = sym.feature_share
+_z = sp.Symbol("z", nonnegative=True)
+
+
+@derives(fits.KAPPA)
+def _kappa(w: Script) -> None:
+    reason = "It depends on the features across the signal alone, so it is ordinary ridge's."
+    w.substitute(reason, ridge.KAPPA.value, {gamma: sym.ratio, b: 1}, fits.KAPPA)
+
+
+def _without_penalty(record: Record) -> None:
+    derives(record)(
+        lambda w: w.limit("Let the penalty vanish.", fits.KAPPA.value, penalty, 0, record)
+    )
+
+
+_without_penalty(fits.KAPPA_INTERPOLATING)
+_without_penalty(fits.KAPPA_LEAST_SQUARES)
+
+
+@derives(fits.BEST_PENALTY)
+def _best_penalty(w: Script) -> None:
+    w.substitute(
+        "Rows of this gain have the law of summaries of so many rows each, at the same ratio.",
+        ridge.BEST_PENALTY.value,
+        {gamma: sym.ratio / gain, b: gain, xi: rows.SIGNAL_SHARE.value},
+        fits.BEST_PENALTY,
+    )
+
+
+def _errors(w: Script) -> tuple[sp.Expr, sp.Expr]:
+    """Two fits' errors on a new row. Normal variables stand in, since only two moments matter."""
+    z, rest, unseen = w.normal("z"), w.normal("r"), w.normal("x")
+    feature = sp.sqrt(sym.feature_power) * z
+    target = sym.cross_power / sym.feature_power * feature + sp.sqrt(sym.residual_power) * rest
+    own = target - overlap * feature
+    return own - overlap * sp.sqrt(1 / _h - 1) * unseen, own
+
+
+@derives(fits.ERROR)
+def _error(w: Script) -> None:
+    error = w.expectation(
+        "A fit that sees a share of the features follows the signal there alone, so that part of "
+        "it lies across the whole signal. Only second moments matter, so normals stand in for the "
+        "row.",
+        _errors(w)[0] ** 2,
+        fits.ERROR.value.definition,
+        name="L",
+    )
+    w.identity("That is its error.", error, fits.ERROR)
+
+
+@derives(fits.JOINT_ERROR)
+def _joint_error(w: Script) -> None:
+    _, error = _errors(w)
+    other = error + (overlap - sym.other_overlap) * sp.sqrt(sym.feature_power) * w.normal("z")
+    w.expectation(
+        "The parts that independent subsets of the features put across the signal are "
+        "uncorrelated, which leaves these errors. Only second moments matter, so normals stand in "
+        "for the row.",
+        error * other,
+        fits.JOINT_ERROR,
+    )
+
+
+@derives(fits.OVERLAP)
+def _overlap(w: Script) -> None:
+    cost = w.assume(
+        "In the limit, the fit's mean is what ridge would give on unlimited rows at the effective "
+        "penalty. It minimises this cost.",
+        fits.ERROR.value + effective_penalty * overlap**2 / _h,
+        name="C",
+        citation=ONE_FIT,
+    )
+    w.stationary("Minimise it.", cost, overlap, fits.OVERLAP, kind="minimum")
+
+
+@derives(fits.INFLATION)
+def _inflation(w: Script) -> None:
+    share = w.define("F", sym.coupling / ((1 + effective_penalty) * (1 + sym.other_penalty)))
+    balance = w.assume(
+        "What two fits have both fitted of the noise is the share F of their joint error, which "
+        "includes it. For one unit of other error, this difference is zero.",
+        _z - share * (1 + _z),
+        name=r"\Gamma",
+        citation=TWO_FITS,
+    )
+    w.solve("Solve for it.", balance, _z, fits.INFLATION)
+
+
+@derives(fits.SCATTER)
+def _scatter(w: Script) -> None:
+    noise = w.assume(
+        "The noise that is fitted is proportional to the error.",
+        sym.inflation * sym.fit_error,
+        name="N",
+        citation=TWO_FITS,
+    )
+    reason = "Add the squared length of the fit's mean, less its part along the signal."
+    w.identity(reason, noise + overlap**2 / _h - overlap**2, fits.SCATTER)

@@ -1,0 +1,142 @@
+"""A tree's risk where it says "best": in closed form where there is one, and else by search."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from batchrisk.numerics.calculus.coverage import obstacle, require_covered
+from batchrisk.numerics.calculus.numbers import values_of
+from batchrisk.numerics.estimators import stages
+from batchrisk.numerics.estimators.stages import BEST, Estimator, NoFormula, Stage
+from batchrisk.numerics.estimators.trees import best_slots, shape_text, with_best
+from batchrisk.numerics.formulas.compiled import Floats
+from batchrisk.numerics.formulas.points import Points, count, describe
+from batchrisk.numerics.risk.spectrum import Spectrum
+from batchrisk.numerics.search.boxes import Axis, Interval, minimise_over
+from batchrisk.theory.core.parameter import Parameter
+
+# Each length of a chain is a program of its own.
+_LONGEST_CHAIN = 32
+_LEAST_SHARE = 1e-9
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How each "best" of a tree is found. `tree` has a parameter for each one that is `searched`.
+
+    `sources` has, for each in turn, that parameter; or "c" or "penalty", which the program chooses;
+    or None for a scale that is left at 1 because another one does its work.
+    """
+
+    tree: Estimator
+    sources: tuple[str | None, ...]
+    searched: tuple[tuple[str, Stage, Parameter], ...]
+
+    @property
+    def tuned(self) -> bool:
+        return "c" in self.sources
+
+    @property
+    def axes(self) -> dict[str, Axis]:
+        return {name: _axis(stage, slot) for name, stage, slot in self.searched}
+
+
+@lru_cache(maxsize=256)
+def plan_for(tree: Estimator, correlated: bool = False) -> Plan:
+    require_covered(tree, correlated=correlated)
+    slots = best_slots(tree)
+    names = [f"_best_{index}" for index in range(len(slots))]
+    named = with_best(tree, names)
+    outer = [scale.c for scale in _outer_scales(named) if scale.c in names]
+    sources: dict[object, str | None] = {name: None if name in outer else name for name in names}
+    if outer:
+        sources[outer[0]] = "c"
+    left = [name for name in names if name not in outer]
+    if len(left) == 1 and not correlated and _has_best_penalty(named, left[0], bool(outer)):
+        sources[left.pop()] = "penalty"
+    values = (name if name in left else BEST if sources[name] == "penalty" else 1 for name in names)
+    searched = tuple((name, *slot) for name, slot in zip(names, slots, strict=True) if name in left)
+    return Plan(with_best(tree, values), tuple(sources.values()), searched)
+
+
+def best_risk(
+    tree: Estimator,
+    points: Points,
+    spectrum: Spectrum | None = None,
+    over: Mapping[str, Axis] | None = None,
+) -> tuple[Floats, Points, Points]:
+    """The least risk, each "best" by a name for readers, and the best of the parameters `over`."""
+    plan = plan_for(tree, spectrum is not None)
+    axes = plan.axes | dict(over or {})
+
+    def risks(at: Points) -> Floats:
+        return values_of(plan.tree, plan.tuned, at, spectrum, strict=False)["risk"]
+
+    found = minimise_over(risks, axes, points) if axes else {}
+    for name, stage, _ in plan.searched:
+        if isinstance(stage, stages.Chain) and (found[name] == _LONGEST_CHAIN).any():
+            raise obstacle(
+                stage, f"its risk still falls at {_LONGEST_CHAIN} parts, so give a number"
+            )
+    chosen = found | values_of(plan.tree, plan.tuned, points | found, spectrum)
+    if (undefined := np.isnan(chosen["risk"])).any():
+        where = describe({name: points[name][undefined][0] for name in ("gamma", "xi")})
+        raise NoFormula(
+            f"the formula has no real value at {where}: a function in the estimator is undefined "
+            "there, or two infinite terms cancel"
+        )
+    values = [
+        chosen.get(source, np.empty(0)) if source else np.ones(count(points))
+        for source in plan.sources
+    ]
+    best = dict(zip(_labels(tree), values, strict=True))
+    return chosen["risk"], best, {name: found[name] for name in over or {}}
+
+
+def _labels(tree: Estimator) -> list[str]:
+    """Such as "scale" or "bag share", numbered from the inside out where there are several."""
+    words = [
+        stage.word if isinstance(stage, stages.Scale) else f"{stage.word} {slot.name}"
+        for stage, slot in best_slots(tree)
+    ]
+    totals = Counter(words)
+    return [
+        f"{word} {words[: index + 1].count(word)}" if totals[word] > 1 else word
+        for index, word in enumerate(words)
+    ]
+
+
+def _outer_scales(tree: Estimator) -> Iterator[stages.Scale]:
+    """The scales to which the whole estimate is proportional, the outermost first."""
+    yield from reversed(tree.scales)
+    match tree.core:
+        case stages.Average(member) | stages.Bag(member) | stages.Distil(_, member):
+            yield from _outer_scales(member)
+
+
+def _has_best_penalty(tree: Estimator, name: str, tuned: bool) -> bool:
+    """Whether the best penalty is that of the fit alone, which a gain of at least 1 makes known.
+
+    At its best scale, an average ranks its members as they rank at theirs.
+    """
+    if any(isinstance(it, stages.Features) or shape_text(it) for it in tree.rows):
+        return False
+    if tuned and isinstance(tree.core, stages.Average):
+        return _has_best_penalty(tree.core.estimator, name, tuned)
+    return tree.core == stages.Ridge(name) and (tuned or not tree.scales)
+
+
+def _axis(stage: Stage, slot: Parameter) -> Axis:
+    if isinstance(stage, stages.Chain):
+        return np.arange(1.0, _LONGEST_CHAIN + 1)
+    if slot.name == stage.unbounded:
+        # A bag's scatter is linear in one over its members.
+        return np.array([1, math.inf])
+    low, high = slot.ends
+    if slot.above is not None:
+        low += _LEAST_SHARE
+    return Interval(low, high - _LEAST_SHARE if slot.below else high, slot.whole)

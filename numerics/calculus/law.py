@@ -1,0 +1,106 @@
+"""The law of the rows, as each row stage leaves it."""
+
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from batchrisk.numerics.calculus.gains import gain_of
+from batchrisk.numerics.calculus.program import GAMMA, NU, XI, Case, Line, Program
+from batchrisk.numerics.estimators import stages
+from batchrisk.numerics.estimators.expressions import expression, shape_of
+from batchrisk.numerics.estimators.stages import PAPERS_WEIGHTS, RowStage
+from batchrisk.theory.batch.symbols import gain
+from batchrisk.theory.composed import premises, rows, shapes
+from batchrisk.theory.composed.symbols import (
+    cross_power,
+    feature_power,
+    noise_power,
+    nonlinear_power,
+    residual_power,
+    signal_share,
+)
+
+Law = dict[sp.Symbol, sp.Expr]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows at one place in a tree. `ratio` counts all the features, of which some are `seen`.
+
+    `relabelled` replaces the gain. `unscaled` is a stage whose summaries are not normalised.
+    """
+
+    ratio: sp.Expr = GAMMA
+    noise: sp.Expr = NU
+    signal_share: sp.Expr = XI
+    gain: sp.Expr = sp.S.One
+    seen: sp.Expr = sp.S.One
+    relabelled: stages.Relabel | None = None
+    papers_weights: bool = False
+    unscaled: RowStage | None = None
+
+    def fewer(self, times: sp.Expr) -> "Rows":
+        return replace(self, ratio=self.ratio * times)
+
+
+def after(before: Rows, row_stages: tuple[RowStage, ...], program: Program) -> Rows:
+    here = before
+    for stage in row_stages:
+        match stage:
+            case stages.Subsample(share):
+                here = here.fewer(1 / expression(share))
+            case stages.Features(share):
+                reason = f"`{stage}` keeps this share of the signal, and the rest acts as noise."
+                seen = program.noted(expression(share), reason, premises.SPREAD_SIGNAL)
+                here = replace(here, seen=seen)
+            case stages.Relabel():
+                here = replace(here, relabelled=stage)
+            case stages.Select(share):
+                here = replace(here.fewer(1 / expression(share)), gain=gain_of(stage, program))
+            case stages.Batches(b, weights, normalise):
+                here = replace(
+                    here.fewer(expression(b)),
+                    gain=here.gain * gain_of(stage, program),
+                    papers_weights=here.papers_weights or weights == PAPERS_WEIGHTS,
+                    unscaled=None if normalise else stage,
+                )
+            case _:
+                raise stages.NoFormula(f"no formula covers {stage}; use simulate")
+    return here
+
+
+def law_of(here: Rows, program: Program) -> Law:
+    """The three numbers through which a fit sees the rows."""
+    if here.relabelled:
+        return _relabelled_law(here, here.relabelled, program)
+    if here.gain == 1:
+        return {feature_power: sp.S.One, cross_power: sp.S.One, residual_power: here.noise}
+    power = program.use(
+        rows.FEATURE_POWER,
+        {gain: here.gain, signal_share: here.signal_share},
+        "The gain stretches the rows along the signal.",
+        r"\zeta",
+    )
+    residual = program.use(
+        rows.RESIDUAL,
+        {gain: here.gain, noise_power: here.noise, feature_power: power},
+        "This much of a target's power is noise to any fit.",
+    )
+    return {feature_power: power, cross_power: here.gain, residual_power: residual}
+
+
+def _relabelled_law(here: Rows, stage: stages.Relabel, program: Program) -> Law:
+    f = shape_of(stage)
+
+    def mean(of: sp.Expr, notation: str, reason: str) -> sp.Expr:
+        case = Case(shapes.standard_mean(of))
+        return program.add(Line((case,), (), notation, reason, premise=premises.GAIN))
+
+    slope = mean(shapes.y * f, r"\mu", f"After `{stage}`, this is the target's linear part.")
+    rest = mean((f - slope * shapes.y) ** 2, "e", "What is not linear in the label has this power.")
+    residual = program.use(
+        rows.RELABELLED_RESIDUAL,
+        {cross_power: slope, noise_power: here.noise, nonlinear_power: rest},
+        "That, and the noise in the linear part, is noise to any fit.",
+    )
+    return {feature_power: sp.S.One, cross_power: slope, residual_power: residual}

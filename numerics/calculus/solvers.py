@@ -1,0 +1,152 @@
+"""The lines for one ridge fit, and for two, with isotropic features or with a spectrum."""
+
+import math
+from dataclasses import dataclass
+
+import sympy as sp
+
+from batchrisk.numerics.calculus.coverage import obstacle
+from batchrisk.numerics.calculus.law import Law, Rows, law_of
+from batchrisk.numerics.calculus.program import Case, Line, Program, SpectralSums, pairs, regime
+from batchrisk.theory.batch.symbols import (
+    effective_penalty,
+    freedom_ratio,
+    missed_mean,
+    missed_variance,
+    overlap,
+    penalty,
+)
+from batchrisk.theory.composed import fits, spectra
+from batchrisk.theory.composed import symbols as sym
+
+_SUMS = (missed_mean, missed_variance, freedom_ratio, sym.kept_square, sym.kept_cube, sym.row_count)
+
+
+@dataclass(frozen=True)
+class Moments:
+    """An estimate's overlap and scatter. With a spectrum, its mean is off the signal too."""
+
+    overlap: sp.Expr
+    scatter: sp.Expr
+    distortion: sp.Expr = sp.S.Zero
+
+
+class Fit:
+    """Ridge, or min-norm at penalty 0, with isotropic features."""
+
+    def __init__(self, here: Rows, its_penalty: sp.Expr, program: Program) -> None:
+        self.rows, self.program, self.law = here, program, law_of(here, program)
+        self.ratio = named_ratio(here.seen * here.ratio, program, 2 if its_penalty == 0 else 1)
+        self.kappa = self._effective_penalty(its_penalty)
+        self.overlap = program.use(
+            fits.OVERLAP,
+            {effective_penalty: self.kappa, sym.feature_share: here.seen} | self.law,
+            "The fit has this overlap with the signal.",
+            "o",
+        )
+
+    def moments(self) -> Moments:
+        own = {overlap: self.overlap, sym.feature_share: self.rows.seen}
+        error = self.program.use(fits.ERROR, own | self.law, "It errs on a new row by this much.")
+        inflation = self._inflation(self, self.ratio)
+        inputs = own | {sym.fit_error: error, sym.inflation: inflation}
+        reason = "Together these give its scatter across the signal."
+        return Moments(self.overlap, self.program.use(fits.SCATTER, inputs, reason, "v"))
+
+    def shared_scatter(self, other: "Fit", shared_rows: sp.Expr) -> sp.Expr:
+        """The inner product across the signal with a fit whose features are drawn anew."""
+        overlaps = {overlap: self.overlap, sym.other_overlap: other.overlap}
+        reason = "Two fits' errors on a new row have this mean product."
+        error = self.program.use(fits.JOINT_ERROR, overlaps | self.law, reason)
+        coupling = self.rows.seen * other.rows.seen * self.rows.ratio * shared_rows
+        inflation = self._inflation(other, coupling)
+        return _product(self.program, error, inflation, "w")
+
+    def _effective_penalty(self, its_penalty: sp.Expr) -> sp.Expr:
+        # Numbers take the first record that holds. A formula needs regimes that stand alone.
+        unpenalised = sp.Eq(penalty, 0)
+        cases = [
+            Case(record.value, (unpenalised, side), record)
+            for record, side in (
+                (fits.KAPPA_INTERPOLATING, sym.ratio > 1),
+                (fits.KAPPA_LEAST_SQUARES, sym.ratio < 1),
+            )
+        ]
+        refusal = ""
+        if self.rows.unscaled:
+            cases, refusal = cases[:1], _only_interpolating(self.rows)
+        if its_penalty != 0:
+            cases.insert(0, regime(fits.KAPPA))
+        return self.program.add(
+            Line(
+                tuple(cases),
+                pairs({sym.ratio: self.ratio, penalty: its_penalty}),
+                "" if its_penalty == 0 else r"\kappa",
+                "With so many features for each row, the fit has this effective penalty.",
+                refusal=refusal,
+            )
+        )
+
+    def _inflation(self, other: "Fit", coupling: sp.Expr) -> sp.Expr:
+        inputs = {effective_penalty: self.kappa, sym.other_penalty: other.kappa}
+        return self.program.add(
+            Line(
+                (regime(fits.INFLATION),),
+                pairs(inputs | {sym.coupling: coupling}),
+                reason="Each unit of that error is fitted as this much noise.",
+                otherwise=math.inf,
+                guard=True,
+            )
+        )
+
+
+class CorrelatedFit:
+    """The same with a spectrum, which the program meets only when it is evaluated."""
+
+    def __init__(self, here: Rows, its_penalty: sp.Expr, program: Program) -> None:
+        self.program, law = program, law_of(here, program)
+        if here.unscaled:
+            cases, inputs = (regime(fits.KAPPA_INTERPOLATING),), pairs({sym.ratio: here.ratio})
+            program.add(Line(cases, inputs, refusal=_only_interpolating(here)))
+        sums = {symbol: sp.Dummy(real=True) for symbol in _SUMS}
+        names = tuple((symbol.name, result) for symbol, result in sums.items())
+        line = SpectralSums(here.ratio, its_penalty, names)
+        known = next((it for it in program.lines if it == line), line)
+        assert isinstance(known, SpectralSums)
+        program.lines.setdefault(known, sp.Dummy())
+        self.known: Law = law | dict(zip(_SUMS, (it for _, it in known.names), strict=True))
+        self.overlap = program.use(spectra.OVERLAP, self.known, "")
+        self.distortion = program.use(spectra.DISTORTION, self.known, "")
+        # The paper's weights have a formula only where the stretch makes no difference.
+        stretched = self.known[freedom_ratio]
+        if not here.papers_weights:
+            stretched = program.use(spectra.FREEDOM, self.known, "")
+        self.known[sym.stretched_freedom] = stretched
+
+    def moments(self) -> Moments:
+        return Moments(self.overlap, self.shared_scatter(self, sp.S.One), self.distortion)
+
+    def shared_scatter(self, _itself: "CorrelatedFit", shared_rows: sp.Expr) -> sp.Expr:
+        noise = self.known[sym.residual_power] + self.distortion
+        own = {overlap: self.overlap, sym.feature_share: sp.S.One, sym.residual_power: noise}
+        error = self.program.use(fits.ERROR, self.known | own, "")
+        inputs = pairs(self.known | {sym.row_share: shared_rows})
+        inflation = self.program.add(Line((regime(spectra.INFLATION),), inputs, otherwise=math.inf))
+        return _product(self.program, error, inflation, "")
+
+
+def named_ratio(ratio: sp.Expr, program: Program, operations: int) -> sp.Expr:
+    """A ratio that takes at least so many operations gets a name."""
+    return (
+        program.noted(ratio, "", notation=r"\rho") if sp.count_ops(ratio) >= operations else ratio
+    )
+
+
+def _product(program: Program, error: sp.Expr, inflation: sp.Expr, notation: str) -> sp.Expr:
+    inputs = {sym.fit_error: error, sym.inflation: inflation, sym.feature_share: 1, overlap: 0}
+    return program.use(fits.SCATTER, inputs, "That is their inner product there.", notation)
+
+
+def _only_interpolating(here: Rows) -> str:
+    assert here.unscaled
+    return str(obstacle(here.unscaled, "it has a formula only where min_norm interpolates"))

@@ -1,0 +1,193 @@
+"""The walk over a covered tree, which writes each stage's lines into a program."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+import sympy as sp
+
+from batchrisk.numerics.calculus import filters
+from batchrisk.numerics.calculus.law import Rows, after
+from batchrisk.numerics.calculus.program import ROWS, Line, Program, pairs, regime
+from batchrisk.numerics.calculus.solvers import CorrelatedFit, Fit, Moments
+from batchrisk.numerics.estimators import stages
+from batchrisk.numerics.estimators.expressions import expression
+from batchrisk.numerics.estimators.stages import BEST, Argument, Estimator, NoFormula, Stage
+from batchrisk.theory.batch.symbols import base_risk, gain, overlap, scatter, workers
+from batchrisk.theory.composed import combiners, fits, rows
+from batchrisk.theory.composed import symbols as sym
+from batchrisk.theory.core.record import Record
+
+MAX_LINES = 20_000
+
+
+@dataclass(frozen=True)
+class Walk:
+    """`parts` gives each chain's length. A rational filter can be had `in_closed_form`."""
+
+    parts: Mapping[Argument, int]
+    correlated: bool = False
+    in_closed_form: bool = False
+    program: Program = field(default_factory=Program)
+
+    def risk(self, tree: Estimator, tuned: bool) -> Program:
+        """With `tuned`, the risk at the best scale."""
+        found, program = self.moments(tree, Rows(ROWS) if self.correlated else Rows()), self.program
+        inputs = {overlap: found.overlap, scatter: found.scatter + found.distortion}
+        if not tuned:
+            program.risk = program.use(
+                combiners.RISK, inputs, "Add the error along the signal.", "R"
+            )
+            return program
+        reason = "Scale the estimate as is best."
+        program.chosen["c"] = self._guarded(combiners.TUNED_SCALE, inputs, 0, reason, "")
+        program.risk = self._guarded(combiners.TUNED_RISK, inputs, 1, reason, "R")
+        return program
+
+    def moments(self, tree: Estimator, before: Rows) -> Moments:
+        if len(self.program.lines) > MAX_LINES:
+            raise ValueError(
+                f"the estimator's chains are too long for a formula: it passes {MAX_LINES} steps"
+            )
+        found = self._core(tree.core, after(before, tree.rows, self.program))
+        return self._scaled(found, _factor(tree))
+
+    def _core(self, core: Stage, here: Rows) -> Moments:
+        match core:
+            case stages.MinNorm() | stages.Ridge():
+                return self._fit(core, here).moments()
+            case stages.Spectral():
+                if self.in_closed_form and (poles := filters.poles_of(core)):
+                    return filters.by_ridge_fits(poles, core, here, self.program)
+                return filters.by_integrals(core, here, self.program)
+            case stages.Average(member, parts):
+                one = self.moments(member, here.fewer(expression(parts)))
+                inputs = {scatter: one.scatter, workers: expression(parts)}
+                reason = (
+                    "The parts are independent, so their mean keeps the overlap and scatters less."
+                )
+                return replace(one, scatter=self.program.use(combiners.AVERAGED, inputs, reason))
+            case stages.Bag():
+                return self._bag(core, here)
+            case stages.Sum():
+                return self._sum(core, here)
+            case stages.Chain(member, parts):
+                return self._chain(member, self.parts[parts], here)
+            case stages.Distil(teacher, student, share):
+                return self._distil(teacher, student, expression(share), here)
+        raise NoFormula(f"no formula covers {core.word}; use simulate")
+
+    def _fit(self, solver: Stage, here: Rows) -> Fit | CorrelatedFit:
+        assert isinstance(solver, stages.MinNorm | stages.Ridge)
+        if solver.penalty != BEST:
+            kind = CorrelatedFit if self.correlated else Fit
+            return kind(here, expression(solver.penalty), self.program)
+        inputs = {sym.noise_power: here.noise, sym.ratio: here.ratio, gain: here.gain}
+        best = self.program.use(fits.BEST_PENALTY, inputs, "This penalty is best.", r"\lambda")
+        self.program.chosen["penalty"] = best
+        return Fit(here, best, self.program)
+
+    def _scaled(self, found: Moments, c: sp.Expr) -> Moments:
+        if c == 1:
+            return found
+        inputs = {scatter: found.scatter, sym.factor: c}
+        spread = self.program.use(combiners.SCALED, inputs, "Scale it.")
+        return Moments(c * found.overlap, spread, c**2 * found.distortion)
+
+    def _bag(self, bag: stages.Bag, here: Rows) -> Moments:
+        share, member = expression(bag.share), bag.estimator
+        fit = self._fit(member.core, after(here.fewer(1 / share), member.rows, self.program))
+        shared = fit.shared_scatter(fit, share)  # type: ignore[arg-type]
+        own, count = fit.moments(), expression(bag.members)
+        if count != sp.oo:
+            inputs = {scatter: own.scatter, sym.shared_scatter: shared, sym.members: count}
+            reason = "Of the pairs of the bag's members, some are a member with itself."
+            shared = self.program.use(combiners.BAGGED, inputs, reason)
+        return self._scaled(replace(own, scatter=shared), _factor(member))
+
+    def _sum(self, total: stages.Sum, here: Rows) -> Moments:
+        # Equal fits on all the features are one fit, whose scatter may be infinite: add them first.
+        factors: dict[tuple[int | None, tuple[stages.RowStage, ...], Argument], sp.Expr] = {}
+        for index, (c, term) in enumerate(_terms(total, sp.S.One)):
+            assert isinstance(term.core, stages.MinNorm | stages.Ridge)
+            key = (index if term.rows else None, term.rows, term.core.penalty)
+            factors[key] = factors.get(key, 0) + c
+        terms = [
+            (c, Fit(after(here, own, self.program), expression(penalty), self.program))
+            for (_, own, penalty), c in factors.items()
+        ]
+        products = [(c**2, fit.moments().scatter) for c, fit in terms]
+        products += [
+            (2 * c * d, one.shared_scatter(other, sp.S.One))
+            for (c, one), (d, other) in itertools.combinations(terms, 2)
+        ]
+        spread = sp.S.Zero
+        for weight, product in products:
+            inputs = {scatter: spread, sym.factor: weight, sym.shared_scatter: product}
+            spread = self.program.use(combiners.SUMMED, inputs, "Add this inner product.")
+        return Moments(sp.Add(*(c * fit.overlap for c, fit in terms)), spread)
+
+    def _chain(self, member: Estimator, parts: int, here: Rows) -> Moments:
+        use, part = self.program.use, here.fewer(sp.Integer(parts))
+        so_far = self.moments(member, part)
+        for _ in range(parts - 1):
+            inputs = {overlap: so_far.overlap, scatter: so_far.scatter}
+            risk = use(combiners.RISK, inputs, "The chain has this risk so far.", "R")
+            left = {sym.noise_power: here.noise, base_risk: risk}
+            reason = "The next part's signal is that error, so it meets more noise."
+            noise = self._guarded(combiners.PART_NOISE, left, 0, reason, "")
+            share = use(rows.SIGNAL_SHARE, {sym.noise_power: noise}, "In other terms:", r"\xi")
+            new = self.moments(member, replace(part, noise=noise, signal_share=share))
+            inputs |= {
+                base_risk: risk,
+                sym.other_overlap: new.overlap,
+                sym.other_scatter: new.scatter,
+            }
+            so_far = Moments(
+                use(combiners.CHAIN_OVERLAP, inputs, "Add that part's fit.", "o"),
+                use(
+                    combiners.CHAIN_SCATTER,
+                    inputs,
+                    "The scatter is then this.",
+                    "v",
+                    (base_risk, math.inf),
+                ),
+            )
+        return so_far
+
+    def _distil(
+        self, teacher: Estimator, student: Estimator, share: sp.Expr, here: Rows
+    ) -> Moments:
+        taught = self.moments(teacher, here.fewer(1 / share))
+        rest = replace(here.fewer(1 / (1 - share)), noise=sp.S.Zero, signal_share=sp.S.One)
+        learnt = self.moments(student, rest)
+        inputs = {overlap: taught.overlap, scatter: taught.scatter}
+        inputs |= {sym.other_overlap: learnt.overlap, sym.other_scatter: learnt.scatter}
+        reason = "The student's signal is the teacher's estimate, and it has no noise."
+        spread = self.program.use(combiners.DISTILLED, inputs, reason, "v")
+        return Moments(taught.overlap * learnt.overlap, spread)
+
+    def _guarded(
+        self,
+        record: Record,
+        inputs: Mapping[sp.Symbol, sp.Expr],
+        otherwise: float,
+        reason: str,
+        notation: str,
+    ) -> sp.Expr:
+        """A record whose condition fails only for an estimate that is exact, or zero."""
+        line = Line((regime(record),), pairs(inputs), notation, reason, otherwise, guard=True)
+        return self.program.add(line)
+
+
+def _factor(tree: Estimator) -> sp.Expr:
+    return sp.Mul(*(expression(scale.c) for scale in tree.scales))
+
+
+def _terms(total: stages.Sum, c: sp.Expr) -> Iterator[tuple[sp.Expr, Estimator]]:
+    for term in total.terms:
+        if isinstance(term.core, stages.Sum):
+            yield from _terms(term.core, c * _factor(term))
+        else:
+            yield c * _factor(term), term

@@ -1,0 +1,31 @@
+"""The arguments of the calculus, beside those that it shares with the batch formulas."""
+
+from batchrisk.theory.batch import parameters as batch
+from batchrisk.theory.core.parameter import Parameter
+
+OWN = (
+    Parameter("ratio", r"\rho", "features per row, where the rows reach a fit", above=0),
+    Parameter("row_share", "s", "share of the rows in a member of a bag", above=0, at_most=1),
+    Parameter("feature_share", "h", "share of the features in a fit", above=0, at_most=1),
+    Parameter("members", "M", "number of members of a bag", at_least=1),
+    Parameter("noise_power", r"\nu", "noise power over signal power, at a stage", at_least=0),
+    Parameter("signal_share", r"\xi", "Wiener coefficient at a stage", at_least=0, at_most=1),
+    Parameter("feature_power", r"\zeta", "mean square of the feature along the signal", above=0),
+    Parameter("cross_power", r"\mu", "mean product of that feature and the target"),
+    Parameter("residual_power", r"\sigma^{2}", "target power that no fit explains", at_least=0),
+    Parameter("nonlinear_power", "e", "power of f(g) that is not linear in g", at_least=0),
+    Parameter("other_penalty", r"\kappa'", "effective penalty of a second fit", at_least=0),
+    Parameter("other_overlap", "o'", "overlap of a second estimate"),
+    Parameter("other_scatter", "v'", "scatter of a second estimate", at_least=0),
+    Parameter("shared_scatter", "w", "inner product of two estimates across the signal"),
+    Parameter("coupling", r"\tau", "shared features times shared rows, over m_1 m_2", at_least=0),
+    Parameter("fit_error", r"\ell", "mean square error on the rows, without the noise fitted"),
+    Parameter("inflation", r"\phi", "scatter for each unit of error", at_least=0),
+    Parameter("factor", "c", "a factor of either sign"),
+    Parameter("row_count", "m", "number of rows that reach a fit", above=0),
+    Parameter("kept_mean", "H_1", "signal-weighted mean kept share"),
+    Parameter("kept_square", "H_2", "signal-weighted mean squared kept share", at_least=0),
+    Parameter("kept_cube", "H_3", "signal-weighted mean cubed kept share", at_least=0, at_most=1),
+    Parameter("stretched_freedom", "G", "the same ratio as f, for rows stretched along the signal"),
+)
+TABLE = (*batch.TABLE, *OWN)
