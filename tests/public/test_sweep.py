@@ -144,7 +144,7 @@ def test_a_second_sweep_on_one_file_is_refused(tmp_path):
     path, link = tmp_path / "table.csv", tmp_path / "link.csv"
     link.symlink_to(path)
     with (
-        SweepFile(path, ("a",), "").resumed(overwrite=False),
+        SweepFile(path, ("a",), "", "1").resumed(overwrite=False),
         pytest.raises(ValueError, match="another sweep"),
     ):
         sweep(output=link, overwrite=True)
