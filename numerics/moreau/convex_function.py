@@ -100,7 +100,10 @@ def _on_arrays(function: Callable[..., Any], binary: bool) -> OnArrays:
         except (TypeError, ValueError) as error:
             raise ValueError(f"the loss fails at yhat = {yhat:g}, y = {y:g}: {error}") from error
 
-    looped = np.vectorize(one, otypes="d")
+    def looped(yhat: Floats, y: Floats) -> Floats:
+        # Made afresh, since one that has been used cannot be sent to a worker.
+        return np.asarray(np.vectorize(one, otypes="d")(yhat, y))
+
     y = np.sign(_PROBES[::-1]) if binary else _PROBES[::-1]
     with np.errstate(all="ignore"):
         expected = looped(_PROBES, y)

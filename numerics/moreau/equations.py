@@ -23,6 +23,8 @@ _ROOT_OPTIONS: Any = {"factor": 1, "eps": 1e-12, "maxfev": 100}
 _LOG_LIMIT = 90.0
 _ROUGH_STEPS, _ROUGH_CHANGE = 80, 0.05
 _LEAST_LOG_STEP = 0.01
+# Generated code is called on plain numbers here, since the usual checks would cost more than it.
+_SHARP: Any = sharp
 # On the way down to no penalty, one below this share of the first is as good as none.
 _NEGLIGIBLE_PENALTY = 1e-10
 
@@ -127,7 +129,7 @@ def _rough_solution(problem: Problem, nodes: Nodes) -> State:
         at, lam, moves = state.predictor, state.lam, _moves(problem, nodes, state)
         share = min(max(moves.slope, 1e-12), 1 - 1e-9)
         curvature, reach = lam * share / (1 - share), at.norm + nodes.label_size
-        better = curvature * _call(sharp.square_ridge_lam, gamma, penalty / curvature)
+        better = curvature * _SHARP.square_ridge_lam(gamma, penalty / curvature)
         better = _bounded(min(max(better, lam / 10), lam * 10))
         stray = _bounded(math.sqrt(moves.power / gamma) * (curvature + lam) / (curvature + better))
         held = penalty / lam
@@ -184,15 +186,13 @@ def _equations(problem: Problem, nodes: Nodes, state: State) -> Floats:
     """The slopes in a, b, s and lam, scaled so that s or lam near 0 is no false solution."""
     gamma, penalty, lam, at = problem.gamma, problem.penalty, state.lam, state.predictor
     moves = _moves(problem, nodes, state)
-    linear = list(_call(sharp.saddle_aligned_slope, penalty, lam, at.aligned, moves.aligned))
+    linear = list(_SHARP.saddle_aligned_slope(penalty, lam, at.aligned, moves.aligned))
     if problem.fit_intercept:
         held = penalty if problem.penalize_intercept else 0.0
-        linear.append(_call(sharp.saddle_aligned_slope, held, lam, at.intercept, moves.mean))
+        linear.append(_SHARP.saddle_aligned_slope(held, lam, at.intercept, moves.mean))
     # By Stein's identity, E D Z is s times the mean slope of D.
-    in_stray = _call(
-        sharp.saddle_stray_slope, gamma, penalty, lam, at.stray, at.stray * moves.slope
-    )
-    in_lam = _call(sharp.saddle_lam_slope, gamma, at.stray, moves.power)
+    in_stray = _SHARP.saddle_stray_slope(gamma, penalty, lam, at.stray, at.stray * moves.slope)
+    in_lam = _SHARP.saddle_lam_slope(gamma, at.stray, moves.power)
     move = math.sqrt(gamma) * at.stray
     return np.array(
         [
@@ -201,11 +201,6 @@ def _equations(problem: Problem, nodes: Nodes, state: State) -> Floats:
             math.log1p(max(in_lam / move**2, -1 + 1e-15)),
         ]
     )
-
-
-def _call(formula: Any, *arguments: object) -> Any:
-    """Generated code on plain numbers, without the checks that would cost more than it does."""
-    return formula(*arguments)
 
 
 def _moves(problem: Problem, nodes: Nodes, state: State) -> _Moves:

@@ -6,7 +6,6 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import ndtr
 
-from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.moreau.integrals import Predictor
 from batchrisk.numerics.moreau.labels import Labels, LinearLabels, Nodes
 
@@ -31,6 +30,7 @@ def misclassification(nodes: Nodes, predictor: Predictor) -> float:
 @lru_cache(maxsize=32)
 def bayes_rate(nodes: Nodes) -> float:
     """At each value of the indices, the best classifier gives the likelier label."""
-    where = np.unique(nodes.G, axis=0, return_inverse=True)[1].ravel()
-    lead: Floats = np.bincount(where, nodes.weights * nodes.y).astype(np.float64)
+    order = np.lexsort(nodes.G.T)
+    starts = np.flatnonzero(np.diff(nodes.G[order], axis=0, prepend=np.inf).any(axis=1))
+    lead = np.add.reduceat((nodes.weights * nodes.y)[order], starts)
     return max(float(nodes.weights.sum() - np.abs(lead).sum()) / 2, 0.0)

@@ -56,16 +56,22 @@ class _Fit:
         rise = np.abs(plain(y + size, y) - plain(y, y)) + np.abs(plain(y - size, y) - plain(y, y))
         slope = float(np.median(rise)) / size or 1.0
         theta, slopes = np.zeros(len(self.ridge)), np.zeros(len(y))
+        felt, rounds = slope, []
         for done in range(_ROUNDS):
-            step = size / slope * max(_SHARPENING**-done, _LEAST_SMOOTHING)
-            theta, u, slopes = self._newton(theta, step * slopes, step, 1e-4 * step * slope)
+            step = size / felt * max(_SHARPENING**-done, _LEAST_SMOOTHING)
+            theta, u, slopes = self._newton(theta, step * slopes, step, 1e-4 * step * felt)
             yhat = self.design @ theta
+            # A fit that almost interpolates has far gentler slopes than the loss itself.
+            felt = float(np.clip(np.abs(slopes).mean(), slope * _SETTLED, slope))
             value = abs(plain(yhat, y).mean() + self.ridge @ theta**2) + _SETTLED * size * slope
             # The tangents at u lie below the loss, which bounds the least value from below.
             gap = np.mean(plain(yhat, y) - plain(u, y) - slopes * (yhat - u))
             gap += np.linalg.norm(self._gradient(theta, slopes)) * np.linalg.norm(theta)
+            rounds.append((gap, value, theta, u, slopes))
             if gap <= _SETTLED * value:
                 break
+        # Rounding can spoil the sharpest rounds.
+        gap, value, theta, u, slopes = min(rounds, key=lambda found: float(found[0]))
         # Lines that are no tangents bound nothing.
         for move in (-size / 100, size / 100):
             gap += np.maximum(plain(u, y) + slopes * move - plain(u + move, y), 0).mean()
@@ -88,7 +94,8 @@ class _Fit:
             return self._gradient(theta, move / step), bends, v - move, move / step
 
         gradient, bends, u, slopes = state(theta)
-        for _ in range(_NEWTON_STEPS):
+        # At a corner of the loss, each step may bring only one more sample onto it.
+        for _ in range(_NEWTON_STEPS + 2 * len(theta)):
             if np.linalg.norm(gradient) <= _SETTLED / 10 * np.abs(slopes).mean():
                 break
             rows = self.design * np.sqrt(bends / len(self.y))[:, None]
@@ -107,6 +114,6 @@ class _Fit:
                     high, at_high = length, along
                 length = low + (high - low) * min(max(at_low / (at_low - at_high), 0.05), 0.7)
             theta, last = moved, theta
-            if np.linalg.norm(theta - last) <= 1e-11 * np.linalg.norm(theta):
+            if np.linalg.norm(theta - last) <= 1e-13 * np.linalg.norm(theta):
                 break
         return theta, u, slopes

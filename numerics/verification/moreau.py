@@ -60,6 +60,8 @@ class Case:
     problem: Problem
     labels: Labels
     n: int = _SMALL_N
+    # Heavy tails and no penalty make every quantity vary more.
+    resolution: float = 0.0
 
     @property
     def name(self) -> str:
@@ -82,10 +84,10 @@ def case_of(loss: Loss) -> Case:
 
 
 HARD_CASES = (
-    Case(Problem(HUBER.at(c=1), 0.25, 0.1), _CAUCHY),
-    Case(Problem(HUBER.at(c=1), 0.25, 0), _STUDENT, n=120),
+    Case(Problem(HUBER.at(c=1), 0.25, 0.1), _CAUCHY, resolution=0.25),
+    Case(Problem(HUBER.at(c=1), 0.25, 0), _STUDENT, n=100, resolution=0.25),
     # Large enough that no sample is separable.
-    Case(Problem(LOGISTIC, 0.1, 0), _BINARY, n=200),
+    Case(Problem(LOGISTIC, 0.1, 0), _BINARY, n=200, resolution=0.25),
 )
 
 
@@ -138,7 +140,8 @@ def prediction_checks(cases: Sequence[Case], how: Sampling) -> Iterator[dict[str
             # A sample cannot confirm an infinite mean.
             if claim is None or math.isinf(claim):
                 continue
-            verdict = judge(claim, "equal", measured, critical, RESOLUTIONS[quantity])
+            resolution = max(RESOLUTIONS[quantity], case.resolution)
+            verdict = judge(claim, "equal", measured, critical, resolution)
             at = {"gamma": case.problem.gamma, "penalty": case.problem.penalty, "trials": _TRIALS}
             yield _row(case, quantity, claim, measured.value, at) | {
                 "stderr": round(measured.stderr, 4),

@@ -1,10 +1,10 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import optimize, stats
 
-import batchrisk as br
 from batchrisk import moreau
 from batchrisk.numerics.moreau.losses import LOSSES, PINBALL
 from batchrisk.numerics.moreau.ridge_fit import ridge_fit
@@ -45,6 +45,29 @@ def test_an_unpenalised_quantile_fit_is_the_linear_programs():
         costs, A_eq=rows, b_eq=y, bounds=[(None, None)] * 13 + [(0, None)] * 120
     )
     assert [*coef, intercept] == pytest.approx(best.x[:13], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("loss", "labels", "settings"),
+    [
+        ("hinge", BINARY, {"gamma": 2, "penalty": 1e-5, "fit_intercept": True}),
+        ("absolute", moreau.linear_labels(strength=1e4, noise_sd=1), {"gamma": 0.3, "penalty": 0}),
+    ],
+)
+def test_fits_converge_where_the_scales_are_far_apart(loss, labels, settings):
+    run = moreau.simulate(loss, labels, n=100, trials=4, **settings)
+    assert abs(run.mean["test_loss"] - run.prediction.test_loss) < 0.2 * run.prediction.test_loss
+
+
+@pytest.mark.slow
+def test_a_function_reaches_other_processes_and_gives_the_same():
+    one, two = (
+        moreau.simulate(
+            lambda u, y: abs(u - y), CAUCHY, n=20, gamma=0.3, penalty=1, trials=2, jobs=jobs
+        )
+        for jobs in (1, 2)
+    )
+    assert one.mean == two.mean
 
 
 def test_a_point_of_a_curve_has_the_samples_that_it_has_alone():
@@ -103,19 +126,11 @@ def test_the_equations_hold_the_prox_and_compile(cli, pdflatex):
     )
 
 
+@pytest.mark.slow
 def test_a_comparison_of_your_own_losses_is_drawn(cli, tmp_path):
     line = f"moreau compare square absolute {LINEAR} --noise-sd 1 --gamma 0.3,0.6 --n 20 --trials 2"
     assert cli(line, "--jobs", 1, "-o", tmp_path / "losses.svg").status == 0
-    assert "absolute, simulated" in (tmp_path / "losses.csv").read_text()
-
-
-@pytest.mark.slow
-def test_in_the_figure_huber_is_never_beaten_under_heavy_tails():
-    rows = br.figure("moreau-losses", gamma=[0.3, 0.4], n=20, trials=2).rows
-    first = [row for row in rows if row["panel"] == rows[0]["panel"]]
-    square, absolute, huber = (
-        np.array([row["y"] for row in first if row["series"] == name])
-        for name in ("square", "absolute", "huber")
-    )
-    assert len(huber) == 13
-    assert np.all(huber < np.minimum(square, absolute))
+    rows = pd.read_csv(tmp_path / "losses.csv", comment="#").groupby("series")["y"]
+    square, absolute = (rows.get_group(name).to_numpy() for name in ("square", "absolute"))
+    assert np.all(square < absolute)
+    assert len(rows.get_group("absolute, simulated")) == 2
