@@ -4,9 +4,12 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 
+import sympy as sp
+
 from batchrisk.derivations.engine.argument import Argument, sources
 from batchrisk.derivations.engine.domain import Domain
 from batchrisk.derivations.engine.steps import Script, Step
+from batchrisk.derivations.render.layout import arrange
 from batchrisk.theory.catalogue import RECORDS, TOPICS
 from batchrisk.theory.core.quantity import as_written
 from batchrisk.theory.core.record import Record
@@ -49,11 +52,16 @@ def argument_for(name: str) -> Argument:
         return _STATED[name]
     if name not in _WRITERS:
         raise LookupError(f"{name} needs @derives or is_a, in its topic's module in derivations/")
-    return written(RECORDS[name], _WRITERS[name])
+    return written(RECORDS[name], _WRITERS[name], is_trusted=True)
 
 
-def written(record: Record, writer: Writer) -> Argument:
-    script = Script(Domain.of(record))
+class _Arranging(Script):
+    def _arranged(self, expr: sp.Basic) -> sp.Basic:
+        return arrange(expr)
+
+
+def written(record: Record, writer: Writer, *, is_trusted: bool = False) -> Argument:
+    script = _Arranging(Domain.of(record), is_trusted=is_trusted)
     with as_written():
         writer(script)
     return Argument(record.title, script.steps, record, lemmas_of(script.steps))

@@ -6,7 +6,7 @@ import sympy as sp
 
 from batchrisk.derivations.catalogue import written
 from batchrisk.derivations.engine.argument import Argument
-from batchrisk.derivations.engine.decide import attempt, decide
+from batchrisk.derivations.engine.decide import attempt, decide, verdict_of
 from batchrisk.derivations.engine.domain import Domain
 from batchrisk.derivations.engine.limits import Limit
 from batchrisk.derivations.engine.parsing import parse
@@ -60,7 +60,8 @@ def _has_limit(record: Record) -> bool:
     limit = attempt(lambda: record.limit)
     if limit is None or limit.has(sp.Limit, sp.AccumBounds, sp.oo, sp.nan, sp.zoo):
         return False
-    return Limit(record.expr, b, sp.oo, "+", limit).decide(Domain((), TABLE)).ok
+    claim = Limit(record.expr, b, sp.oo, "+", limit)
+    return verdict_of(lambda: claim.decide(Domain((), TABLE))).ok
 
 
 def rule_argument(record: Record) -> Argument:

@@ -1,17 +1,21 @@
 """A derivation as data, and the check that its steps hold and connect."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import sympy as sp
 
 from batchrisk.derivations.engine import claims
-from batchrisk.derivations.engine.decide import decide
+from batchrisk.derivations.engine.attempts import trusted
+from batchrisk.derivations.engine.calculus import compared
+from batchrisk.derivations.engine.decide import PROVED, Verdict, verdict_of
 from batchrisk.derivations.engine.domain import Domain
+from batchrisk.derivations.engine.exact import contains
+from batchrisk.derivations.engine.finding import listed
 from batchrisk.derivations.engine.steps import Result, Step
 from batchrisk.theory.core.premise import Kind, Premise
-from batchrisk.theory.core.quantity import Quantity, unfold
+from batchrisk.theory.core.quantity import Quantity
 from batchrisk.theory.core.record import Record
 
 _KIND_IF_STATED: dict[str, Kind] = {
@@ -59,11 +63,17 @@ def outermost(*exprs: sp.Basic) -> Iterator[Quantity]:
 
 def sources(exprs: tuple[sp.Basic, ...], records: dict[Quantity, Record]) -> list[Quantity]:
     """The results and records that expressions draw on, looking through mere shorthands."""
-    found = []
-    for quantity in outermost(*exprs):
-        is_source = isinstance(quantity, Result) or quantity in records
-        found += [quantity] if is_source else sources((quantity.definition,), records)
-    return list(dict.fromkeys(found))
+    found: dict[Quantity, bool] = {}
+
+    def visit(*inner: sp.Basic) -> None:
+        for quantity in outermost(*inner):
+            if quantity not in found:
+                found[quantity] = isinstance(quantity, Result) or quantity in records
+                if not found[quantity]:
+                    visit(quantity.definition)
+
+    visit(*exprs)
+    return [quantity for quantity, is_source in found.items() if is_source]
 
 
 def _flaws(argument: Argument) -> list[str]:
@@ -98,23 +108,32 @@ def _flaws(argument: Argument) -> list[str]:
 
 
 def _flaws_in_conclusion(argument: Argument, target: Record, builds_on_results: bool) -> list[str]:
-    last, domain = argument.steps[-1].claim, Domain.of(target)
-    verdict = decide(claims.plain(last.value), "==", target.expr, domain)
+    step = argument.steps[-1]
+    last, domain = step.claim, Domain.of(target, step.links)
+    if argument.from_user:
+        domain = replace(domain, table=step.table)
+
+    def holds(left: sp.Expr, relation: str, right: sp.Expr) -> Verdict:
+        if left == right and relation == "==":
+            return PROVED
+        with trusted(step.trusted):
+            return verdict_of(lambda: compared(left, relation, right, domain))
+
+    verdict = holds(last.value, "==", target.value.definition)
     if not verdict.ok:
         return [f"the last step does not give {target.name} ({verdict})"]
-    for proviso in argument.steps[-1].provisos if argument.from_user else ():
-        left, right = map(unfold, proviso.args)
-        if not decide(left, proviso.rel_op, right, domain).ok:
-            return [f"the steps need {left} {proviso.rel_op} {right}, and {target.name} does not"]
+    for proviso in step.lasting if argument.from_user else ():
+        if not holds(proviso.lhs, proviso.rel_op, proviso.rhs).ok:
+            return [f"the steps need {listed([proviso])}, and {target.name} does not"]
     assumed = (
         s.claim.value
         for s in argument.steps
-        if isinstance(s.claim, claims.Assumption) and not s.claim.value.has(Result)
+        if isinstance(s.claim, claims.Assumption) and not contains(s.claim.value, Result)
     )
     if (
         any(lemma.target == target for lemma in argument.lemmas)
         or (isinstance(last, claims.Comparison | claims.Substitution) and not builds_on_results)
-        or any(decide(unfold(value), "==", target.expr, domain).ok for value in assumed)
+        or any(holds(value, "==", target.value.definition).ok for value in assumed)
     ):
         return [f"{target.name} is restated, not derived"]
     return []
@@ -149,9 +168,7 @@ def problems(argument: Argument) -> tuple[str, ...]:
     found = []
     for part in argument.in_order():
         where = f"in {part.target.name}, " if part is not argument and part.target else ""
-        numbered = enumerate(part.steps, start=1)
-        unsound = [
-            f"step {number} {step.verdict}" for number, step in numbered if not step.verdict.ok
-        ]
+        numbered = enumerate((step.verdict for step in part.steps), start=1)
+        unsound = [f"step {number} {verdict}" for number, verdict in numbered if not verdict.ok]
         found += [where + problem for problem in (*unsound, *part.flaws)]
     return tuple(found)

@@ -1,26 +1,39 @@
-"""The kinds of claim that a step can make, and how each is decided.
+"""The kinds of claim that a step can make.
 
-Each has a `value`, the step's result, and `inputs`, the expressions that it starts from.
-Limits and matrix identities have modules of their own.
+Each has a `value`, the step's result, and `inputs`, the expressions that it starts from. It can
+`decide` whether it holds on a domain, and most can `find` their value. Those that take more than a
+comparison have modules of their own.
 """
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 import sympy as sp
 
-from batchrisk.derivations.engine.decide import (
-    Verdict,
-    attempt,
-    decide,
-    negative_somewhere,
-    weakest,
-)
+from batchrisk.derivations.engine.asymptotics import by_sign
+from batchrisk.derivations.engine.attempts import Undecidable, attempt
+from batchrisk.derivations.engine.breaks import JUMPS, resolved, switches
+from batchrisk.derivations.engine.calculus import at, compared, differentiable, plain
+from batchrisk.derivations.engine.decide import Verdict, weakest
 from batchrisk.derivations.engine.domain import Domain
-from batchrisk.derivations.engine.moments import Variable, expectation
+from batchrisk.derivations.engine.enclosure import Point
+from batchrisk.derivations.engine.equations import OdeSolution, Solution
+from batchrisk.derivations.engine.exact import contains, rebuilt
+from batchrisk.derivations.engine.expectations import Expectation, Variable
+from batchrisk.derivations.engine.finding import Found, readable
 from batchrisk.theory.core.premise import Premise
-from batchrisk.theory.core.quantity import unfold
+
+__all__ = [
+    "Assumption",
+    "Claim",
+    "Comparison",
+    "Expectation",
+    "OdeSolution",
+    "Solution",
+    "Substitution",
+    "plain",
+]
 
 Pairs = tuple[tuple[sp.Symbol, sp.Expr], ...]
 
@@ -33,23 +46,6 @@ class Claim(Hashable, Protocol):
     def inputs(self) -> tuple[sp.Basic, ...]: ...
 
     def decide(self, domain: Domain) -> Verdict: ...
-
-
-def plain(expr: sp.Basic) -> sp.Expr:
-    """Unfolded, with derivatives taken."""
-    return unfold(expr).replace(sp.Derivative, lambda *arguments: sp.diff(*arguments))
-
-
-def _equal(left: sp.Expr, right: sp.Basic, domain: Domain) -> Verdict:
-    return decide(left, "==", plain(right), domain)
-
-
-def _explained(verdict: Verdict, why: str) -> Verdict:
-    return verdict if verdict.ok else replace(verdict, detail=f"{why}; {verdict.detail}")
-
-
-def _at(expr: sp.Basic, pairs: Pairs) -> sp.Expr:
-    return plain(expr).xreplace({symbol: plain(value) for symbol, value in pairs})
 
 
 @dataclass(frozen=True)
@@ -79,7 +75,12 @@ class Comparison:
         return (self.left,) if self.relation == "==" else (self.left, self.value)
 
     def decide(self, domain: Domain) -> Verdict:
-        return decide(plain(self.left), self.relation, plain(self.value), domain)
+        return compared(self.left, self.relation, self.value, domain)
+
+    def find(self, domain: Domain) -> Found:
+        if self.relation != "==":
+            raise Undecidable("an inequality has no one right side")
+        return Found(_simplest(plain(self.left, domain), domain))
 
 
 @dataclass(frozen=True)
@@ -92,85 +93,38 @@ class Substitution:
     def inputs(self) -> tuple[sp.Basic, ...]:
         return (self.expr, *(value for _, value in self.pairs))
 
-    def decide(self, domain: Domain) -> Verdict:
-        return _equal(_at(self.expr, self.pairs), self.value, domain)
-
-
-@dataclass(frozen=True)
-class Expectation:
-    expr: sp.Expr
-    variables: tuple[Variable, ...]
-    value: sp.Expr
-    given: sp.Expr | None = None
-
-    @property
-    def inputs(self) -> tuple[sp.Basic, ...]:
-        return (self.expr, *(v.degrees for v in self.variables if v.degrees is not None))
+    def values(self, domain: Domain) -> Point:
+        """What is put in, for the symbols that follow those in `pairs` too."""
+        given = {symbol: plain(value, domain, fold=True) for symbol, value in self.pairs}
+        followers = domain.followers(given, set(domain.symbols(self.expr.free_symbols)))
+        return given | {symbol: rebuilt(form, given) for symbol, form in followers.items()}
 
     def decide(self, domain: Domain) -> Verdict:
-        laws = tuple(
-            v if v.degrees is None else Variable(v.symbol, plain(v.degrees)) for v in self.variables
-        )
-        found = attempt(lambda: expectation(plain(self.expr), laws))
-        if found is None:
-            return Verdict(
-                "undecided", detail="the expression is no polynomial in its random variables"
-            )
-        mean, needed = found
-        exists = (
-            _explained(
-                decide(margin, ">", sp.S.Zero, domain), f"the mean exists only if {margin} > 0"
-            )
-            for margin in needed
-        )
-        return weakest([_equal(mean, self.value, domain), *exists])
-
-
-@dataclass(frozen=True)
-class OdeSolution:
-    """Checked by substitution and at the start, since SymPy's solver can hang."""
-
-    unknown: sp.Symbol
-    variable: sp.Symbol
-    rate: sp.Expr
-    start: tuple[sp.Expr, sp.Expr]
-    value: sp.Expr
-
-    @property
-    def inputs(self) -> tuple[sp.Basic, ...]:
-        return (self.rate, *self.start)
-
-    def decide(self, domain: Domain) -> Verdict:
-        slope = plain(self.value).diff(self.variable)
-        rate = _at(self.rate, ((self.unknown, self.value),))
-        initial = _at(self.value, ((self.variable, self.start[0]),))
-        return weakest([decide(slope, "==", rate, domain), _equal(initial, self.start[1], domain)])
-
-
-@dataclass(frozen=True)
-class Solution:
-    """A value at which `expr` is zero or, with `goal`, stationary or at a strict local extremum."""
-
-    expr: sp.Expr
-    unknown: sp.Symbol
-    value: sp.Expr
-    goal: str | None = None
-
-    @property
-    def inputs(self) -> tuple[sp.Basic, ...]:
-        return (self.expr,)
-
-    def decide(self, domain: Domain) -> Verdict:
-        here = ((self.unknown, self.value),)
-        equation = plain(self.expr).diff(self.unknown) if self.goal else plain(self.expr)
-        verdicts = [decide(_at(equation, here), "==", sp.S.Zero, domain)]
-        if verdicts[0].ok and self.goal in ("minimum", "maximum"):
-            curvature = _at(equation.diff(self.unknown), here)
-            curved = decide(curvature, ">" if self.goal == "minimum" else "<", sp.S.Zero, domain)
-            verdicts.append(
-                _explained(curved, f"the second derivative does not show a {self.goal}")
-            )
-        if verdicts[0].ok and self.unknown.is_nonnegative:
-            # The sign is no part of the claim, but a value that the unknown cannot take refutes it.
-            verdicts += filter(None, [negative_somewhere(plain(self.value), domain)])
+        values = self.values(domain)
+        there = at(plain(self.expr, domain, fold=True), values, domain, fold=True)
+        verdicts = [compared(there, "==", self.value, domain)]
+        if contains(self.expr, sp.Derivative):
+            # The derivatives have to exist where they are taken.
+            fixed = [sp.Eq(s, v, evaluate=False) for s, v in values.items() if not v.has(*values)]
+            verdicts.append(differentiable(self.expr, domain.without(*values).where(*fixed)))
         return weakest(verdicts)
+
+    def find(self, domain: Domain) -> Found:
+        there = at(plain(self.expr, domain), self.values(domain), domain)
+        if there.has(sp.nan, sp.zoo):
+            raise Undecidable("the expression is undefined there; a limit may exist")
+        return Found(_simplest(rebuilt(there), domain))
+
+
+def _simplest(expr: sp.Expr, domain: Domain) -> sp.Expr:
+    """Readable, with integrals and sums done, and the breaks that the domain settles gone."""
+    if expr.has(sp.Integral, sp.Sum):
+        done = attempt(expr.doit)
+        expr = expr if done is None or done.has(sp.Integral, sp.Sum, sp.meijerg) else done
+    for switch in switches(expr, expr.free_symbols):
+        signs = {sign for _, sign in by_sign(switch, domain)}
+        if len(signs) == 1 or (signs in ({0, 1}, {0, -1}) and not expr.has(*JUMPS)):
+            expr = resolved(expr, switch, sum(signs))
+    linked = domain.linked(expr.free_symbols).definitions
+    forms = [expr, rebuilt(expr, linked)] if linked else [expr]
+    return min(map(readable, forms), key=sp.count_ops)

@@ -1,194 +1,311 @@
-"""Verdicts on equations and inequalities: look for a counterexample, then for a proof."""
+"""Verdicts on equations and inequalities.
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Literal, TypeVar
+"Proved" rests on exact algebra or on Z3. "Failed" rests on a point of the domain, at which exact
+arithmetic or an Arb enclosure confirms it.
+"""
 
-import mpmath
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Literal
+
 import sympy as sp
 
-from batchrisk.derivations.engine.algebra import vanishes
-from batchrisk.derivations.engine.deadline import within
-from batchrisk.derivations.engine.domain import Domain, Point
-from batchrisk.derivations.engine.evaluation import value_at
+from batchrisk.derivations.engine.algebra import cancels, factored, vanishes
+from batchrisk.derivations.engine.attempts import Undecidable, attempt, run
+from batchrisk.derivations.engine.breaks import JUMPS, STAIRS, switches
+from batchrisk.derivations.engine.domain import Domain
+from batchrisk.derivations.engine.enclosure import Point, Reading, read
+from batchrisk.derivations.engine.exact import contains, parts, rebuilt
+from batchrisk.derivations.engine.solver import search
+
+__all__ = ["Verdict", "attempt", "decide", "implied", "possible", "verdict_of", "weakest"]
 
 Outcome = Literal["proved", "checked", "assumed", "undecided", "failed"]
 
-Result = TypeVar("Result")
-
-SECONDS = 10.0
-DIGITS = 60
-
-_FIRST_POINTS, _ALL_POINTS = 6, 200
+_FIRST_POINTS, _ALL_POINTS, _POINTS_WITH_INTEGRALS, _MOST_PROBES = 3, 200, 6, 8
+_LAST_EFFORT = 10
 _WORST_FIRST: tuple[Outcome, ...] = ("failed", "undecided", "assumed", "checked", "proved")
-# What SymPy and mpmath raise on an expression that they cannot handle.
-UNHANDLED = (
-    ArithmeticError,
-    NameError,
-    NotImplementedError,
-    TypeError,
-    ValueError,
-    sp.PoleError,
-    sp.PolynomialError,
-)
+_OPPOSITE = {"==": "!=", "!=": "==", ">": "<=", ">=": "<", "<": ">=", "<=": ">"}
+_VIOLATIONS = {
+    "==": ("positive", "negative", "unreal"),
+    "!=": ("zero",),
+    ">": ("negative", "zero", "unreal"),
+    ">=": ("negative", "unreal"),
+    "<": ("positive", "zero", "unreal"),
+    "<=": ("positive", "unreal"),
+}
+EMPTY = "no point meets the conditions, so the claim says nothing"
 
 
 @dataclass(frozen=True)
 class Verdict:
     """`outcome` is "proved" (symbolically), "checked" (numerically, at `points` points), "assumed"
-    (`detail` has the citation), "undecided", or "failed" (`detail` has the counterexample)."""
+    (`detail` has the citation), "undecided" (it has the cause), or "failed" (at `point`)."""
 
     outcome: Outcome
     points: int = 0
     detail: str = ""
+    point: Point | None = field(default=None, compare=False)
 
     @property
     def ok(self) -> bool:
         return self.outcome not in ("undecided", "failed")
 
+    def because(self, why: str) -> "Verdict":
+        return self if self.ok else replace(self, detail=f"{why}; {self.detail}")
+
+    def at_worst_undecided(self) -> "Verdict":
+        """For a condition that would suffice for a claim, but is not needed for it."""
+        return self if self.ok else Verdict("undecided", detail=self.detail)
+
     def __str__(self) -> str:
         if self.outcome == "proved":
             return "proved symbolically"
         if self.outcome == "checked":
-            return f"checked numerically at {self.points} point{'s' * (self.points != 1)}"
+            return (
+                f"checked numerically at {self.points} {'point' if self.points == 1 else 'points'}"
+            )
         return f"{self.outcome}: {self.detail}"
 
 
+PROVED = Verdict("proved")
+
+
 def weakest(verdicts: Iterable[Verdict]) -> Verdict:
-    return min(verdicts, key=lambda verdict: _WORST_FIRST.index(verdict.outcome))
+    return min(verdicts, key=lambda verdict: _WORST_FIRST.index(verdict.outcome), default=PROVED)
+
+
+def verdict_of(work: Callable[[], Verdict]) -> Verdict:
+    """Within the limits on time and memory; undecided, with the cause, if there is no other."""
+    try:
+        return run(work)
+    except Undecidable as cause:
+        return Verdict("undecided", detail=str(cause))
 
 
 def decide(left: sp.Expr, relation: str, right: sp.Expr, domain: Domain) -> Verdict:
     """Whether `left relation right` holds on the domain, wherever both sides are defined."""
-    if relation == "==" and left == right and left in (sp.oo, -sp.oo):
-        return Verdict("proved")
-    difference = left - right if relation in ("==", ">", ">=") else right - left
-    if difference.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
-        return Verdict("failed", detail="a side is infinite or undefined")
-    strict = relation in ("<", ">")
-
-    def violates(sign: int) -> bool:
-        return sign != 0 if relation == "==" else sign < strict
-
-    def sampled(points: int) -> Verdict | None:
-        return attempt(lambda: _search(left, right, difference, violates, domain, points))
-
-    def proof() -> bool:
-        if relation == "==":
-            return vanishes(difference) or vanishes(_charted(difference, domain))
-        return any(_evidently_positive(difference, strict, domain, way) for way in (False, True))
-
-    # The first points also show that the domain is not empty.
-    first = sampled(_FIRST_POINTS)
-    if first and first.outcome == "failed" and first.points:
-        return first
-    if (first is None or first.ok) and attempt(proof):
-        return Verdict("proved")
-    verdict = sampled(_ALL_POINTS)
-    if verdict is None:
-        return Verdict(
-            "undecided", detail="no proof, and no numerical check, within the time limit"
-        )
-    if verdict.ok and difference.has(sp.DiracDelta):
-        return Verdict("undecided", detail="sampled points cannot see a derivative at a kink")
-    if (
-        verdict.ok
-        and relation == "=="
-        and difference.is_rational_function()
-        and attempt(lambda: not proof())
-    ):
-        return Verdict("undecided", detail="the sides differ, by less than the working precision")
-    return verdict
+    return verdict_of(lambda: _Question(left, relation, right, domain).verdict())
 
 
-def negative_somewhere(expr: sp.Expr, domain: Domain) -> Verdict | None:
-    """The failure of `expr >= 0` at one of a few points, if there is one."""
-    found = attempt(lambda: _search(expr, sp.S.Zero, expr, lambda sign: sign < 0, domain, 30))
-    return None if found is None or found.ok else found
+def possible(condition: sp.Basic, domain: Domain) -> bool:
+    """False is a proof that the condition holds nowhere in the domain."""
+    return not attempt(lambda: is_empty(domain.where(condition)))
 
 
-def attempt(work: Callable[[], Result]) -> Result | None:
-    """The work's result, or None if it takes too long or is beyond SymPy."""
-    try:
-        return within(SECONDS, work)
-    except UNHANDLED:
-        return None
+def implied(condition: sp.Basic, domain: Domain) -> bool:
+    """True is a proof that the condition holds throughout the domain."""
+    if not condition.is_Relational:
+        return condition is sp.true
+    difference, opposite = condition.lhs - condition.rhs, _OPPOSITE[condition.rel_op]
+    domain = domain.linked(condition.free_symbols)
+    return bool(attempt(lambda: search(domain, difference, opposite).is_impossible))
 
 
-def numeric(expr: sp.Expr, point: Point, digits: int) -> mpmath.mpf:
-    with mpmath.workdps(digits):
-        return value_at(expr, {symbol.name: value for symbol, value in point.items()})
+def is_empty(domain: Domain) -> bool:
+    return search(domain.linked(())).is_impossible
+
+
+def some_point(domain: Domain, symbols: Iterable[sp.Symbol]) -> Point | None:
+    wanted = frozenset(symbols)
+    domain = domain.linked(wanted)
+    found = next(domain.points(wanted, 1), None)
+    return search(domain, symbols=wanted).point if found is None else found
 
 
 def describe(point: Point) -> str:
-    return (
-        ", ".join(f"{symbol} = {float(value):.6g}" for symbol, value in point.items())
-        or "any point"
-    )
+    """Exactly, so that a counterexample can be tried."""
+    return ", ".join(f"{symbol} = {value}" for symbol, value in point.items()) or "any point"
 
 
-def _search(
-    left: sp.Expr,
-    right: sp.Expr,
-    difference: sp.Expr,
-    violates: Callable[[int], bool],
-    domain: Domain,
-    wanted: int,
-) -> Verdict:
-    symbols = left.free_symbols | right.free_symbols
-    left, right, difference = map(_beside_spikes, (left, right, difference))
-    tested = 0
-    for point in domain.points(symbols, wanted):
-        try:
-            rough, fine = numeric(difference, point, DIGITS), numeric(difference, point, 2 * DIGITS)
-            if abs(fine) > 10**-20 and abs(rough - fine) > abs(fine) / 1000:
-                rough, fine = fine, numeric(difference, point, 8 * DIGITS)
-        except ZeroDivisionError:
-            continue
-        if not mpmath.isfinite(fine):
-            continue
-        tested += 1
-        # Rounding changes with the precision, and a true difference does not.
-        settled = abs(rough - fine) <= abs(fine) / 1000
-        unreal = settled and abs(mpmath.im(fine)) > abs(fine) * mpmath.mpf(10) ** -20
-        if unreal or violates(int(mpmath.sign(mpmath.re(fine))) if settled else 0):
-            sides = (mpmath.nstr(numeric(side, point, DIGITS), 12) for side in (left, right))
-            return Verdict(
-                "failed",
-                tested,
-                f"at {describe(point)} the sides are {' and '.join(sides)}, "
-                f"which differ by {mpmath.nstr(abs(fine), 3)}",
+class _Question:
+    def __init__(self, left: sp.Expr, relation: str, right: sp.Expr, domain: Domain) -> None:
+        self._left, self._relation, self._right = left, relation, right
+        self._symbols = frozenset(left.free_symbols | right.free_symbols)
+        self._domain = domain.linked(self._symbols)
+        # Unevaluated, so that a part without a value is not cancelled out of sight.
+        self._difference = sp.Add(left, sp.Mul(-1, right, evaluate=False), evaluate=False)
+        self._has_integral = contains(self._difference, sp.Integral)
+        self._seen: list[tuple[Point, Reading]] = []
+
+    def verdict(self) -> Verdict:
+        if (verdict := self._with_infinities()) is not None:
+            return verdict
+        is_evaluable = not self._has_integral and attempt(self._is_evaluable)
+        if is_evaluable and (failure := self._try(self._first_points())):
+            return failure
+        if not self._seen and some_point(self._domain, self._symbols) is None:
+            cause = EMPTY if is_empty(self._domain) else "no point of the domain could be found"
+            return Verdict("undecided", detail=cause)
+        if self._seen and all(reading.kind == "undefined" for _, reading in self._seen):
+            return self._nowhere_defined()
+        if self._relation in ("==", "<=", ">=") and attempt(self._is_identity):
+            return PROVED
+        plain = rebuilt(self._difference)
+        question = self._domain, plain, _OPPOSITE[self._relation], self._refutes, self._symbols
+        found = search(*question)
+        if found.point is not None:
+            return self._failure(found.point)
+        if found.is_impossible or attempt(lambda: self._is_evident(plain)):
+            return PROVED
+        wanted = _POINTS_WITH_INTEGRALS if self._has_integral else _ALL_POINTS
+        points = chain(self._domain.points(self._symbols, wanted), self._probes(plain))
+        if failure := self._try(points):
+            return failure
+        if found.is_decidable and not found.is_suspected:
+            found = search(*question, effort=_LAST_EFFORT)
+            if found.is_impossible or found.point is not None:
+                return PROVED if found.point is None else self._failure(found.point)
+        if found.is_decidable:
+            # Sampling would miss just the narrow exceptions that Z3 was asked about.
+            cause = (
+                "has an exception that could not be confirmed" if found.is_suspected else "gave up"
             )
-    if not tested:
-        return Verdict("failed", detail="no point of the domain could be tested")
-    return Verdict("checked", tested)
+            return Verdict("undecided", detail=f"Z3 {cause}, and no sampled point is one")
+        return self._from_samples()
+
+    def _with_infinities(self) -> Verdict | None:
+        left, right = (
+            rebuilt(side) if set(parts(side)) & {sp.nan, sp.zoo, sp.oo, -sp.oo} else side
+            for side in (self._left, self._right)
+        )
+        if not any(side in (sp.nan, sp.zoo, sp.oo, -sp.oo) for side in (left, right)):
+            return None
+        if (point := some_point(self._domain, self._symbols)) is None:
+            return Verdict("undecided", detail=EMPTY)
+        if {left, right} & {sp.nan, sp.zoo}:
+            return Verdict("failed", 1, f"at {describe(point)} a side is undefined", point)
+        finite = [side for side in (left, right) if not side.is_infinite]
+        if any(read(side, point).kind in ("undefined", "unsettled") for side in finite):
+            return Verdict("undecided", detail="a side is infinite, and the other did not settle")
+        if sp.Rel(*(side if side.is_infinite else 0 for side in (left, right)), self._relation):
+            return PROVED
+        return Verdict("failed", 1, f"at {describe(point)} the sides are {left} and {right}", point)
+
+    def _is_evaluable(self) -> bool:
+        return bool(read(self._difference, dict.fromkeys(self._symbols, sp.Rational(7, 5))))
+
+    def _first_points(self) -> Iterator[Point]:
+        """A few points, and more until the sides are defined at one."""
+        for count, point in enumerate(self._domain.points(self._symbols, 40), start=1):
+            yield point
+            if count >= _FIRST_POINTS and any(r.kind != "undefined" for _, r in self._seen):
+                return
+
+    def _nowhere_defined(self) -> Verdict:
+        found = search(self._domain, self._difference, ">=", self._is_defined, self._symbols)
+        if found.point is None and not contains(self._difference, sp.Piecewise, sp.Sum):
+            point = self._seen[0][0]
+            return Verdict("failed", 1, f"at {describe(point)} a side is undefined", point)
+        return Verdict("undecided", detail="a side is undefined at every point that was tried")
+
+    def _is_defined(self, point: Point) -> bool:
+        return read(self._difference, point).kind != "undefined"
+
+    def _is_identity(self) -> bool:
+        # An identity in the quantities that both sides share holds whatever those are.
+        shared = set(parts(self._left)) & set(parts(self._right))
+        if cancels(rebuilt(self._difference, keep=shared.__contains__)):
+            return True
+        plain = rebuilt(
+            rebuilt(self._difference).replace(_is_short_sum, _added), self._domain.definitions
+        )
+        return cancels(plain) if self._relation != "==" else vanishes(plain)
+
+    def _is_evident(self, plain: sp.Expr) -> bool:
+        """Whether the claim is plain to see in symbols of known sign that chart the domain."""
+        if self._relation == "!=" or self._has_integral:
+            return False
+        for backwards in (False, True):
+            is_strict = self._relation in ("<", ">")
+            # Continuity carries a weak inequality to the end of an interval that the chart loses.
+            needs_ends = is_strict or plain.has(*JUMPS, *STAIRS) or _has_open_power(plain)
+            if needs_ends and self._domain.loses_an_end(self._symbols, backwards):
+                continue
+            charted = _charted(plain, self._domain.chart(self._symbols, backwards))
+            if self._relation == "==":
+                return vanishes(charted)
+            signed = charted if ">" in self._relation else -charted
+            if signed.is_positive:
+                return True
+            top, bottom = sp.fraction(factored(signed))
+            # The claim is made where the expression is defined, so the denominator is not zero.
+            if (top.is_positive if is_strict else top.is_nonnegative) and bottom.is_nonnegative:
+                return True
+        return False
+
+    def _probes(self, plain: sp.Expr) -> Iterator[Point]:
+        """Points at and beside each break, and at the zeros of sums: exceptions hide there."""
+        sums = [part for part in parts(plain) if part.is_Add and part.is_rational_function()]
+        inner = [*switches(plain, self._symbols), *sums]
+        for probe in [p for p in inner if p.free_symbols <= self._symbols][:_MOST_PROBES]:
+            for relation in ("==", "<", ">"):
+                if point := search(self._domain, probe, relation, symbols=self._symbols).point:
+                    yield point
+
+    def _refutes(self, point: Point) -> bool:
+        reading = read(self._difference, point)
+        may_be_zero = reading.kind == "tiny" and "zero" in _VIOLATIONS[self._relation]
+        if may_be_zero and attempt(lambda: vanishes(rebuilt(self._difference, point))):
+            reading = Reading("zero", "0")
+        self._seen.append((point, reading))
+        return reading.certain and reading.kind in _VIOLATIONS[self._relation]
+
+    def _try(self, points: Iterable[Point]) -> Verdict | None:
+        return next((self._failure(point) for point in points if self._refutes(point)), None)
+
+    def _failure(self, point: Point) -> Verdict:
+        left, right, gap = (
+            read(e, point).text for e in (self._left, self._right, self._difference)
+        )
+        detail = f"at {describe(point)} the sides are {left} and {right}"
+        if left == right and self._seen[-1][1].kind != "zero":
+            detail += f", which differ by {gap.lstrip('-')}"
+        return Verdict("failed", len(self._seen), detail, point)
+
+    def _from_samples(self) -> Verdict:
+        doubtful = ["unsettled", *(["tiny"] if "zero" in _VIOLATIONS[self._relation] else [])]
+        settled = set()
+        for point, reading in self._seen:
+            if reading.kind in _VIOLATIONS[self._relation]:
+                detail = f"at {describe(point)} the sides seem to differ by {reading.text}"
+                return Verdict("undecided", detail=f"{detail}, by an estimate that is no enclosure")
+            # Far out, exponentials pass any precision; elsewhere a doubt counts.
+            if reading.kind in doubtful and all(abs(value) < 20 for value in point.values()):
+                return Verdict(
+                    "undecided", detail=f"the numerics did not settle at {describe(point)}"
+                )
+            if reading.kind not in (*doubtful, "undefined"):
+                settled.add(tuple(point.items()))
+        if not settled:
+            return Verdict("undecided", detail="the numerics did not settle at any point")
+        return Verdict("checked", len(settled))
 
 
-def _beside_spikes(expr: sp.Expr) -> sp.Expr:
-    """Dirac's delta, as in the second derivative of an absolute value, is 0 where it is defined."""
-    return expr.replace(
-        sp.DiracDelta, lambda at, *_order: sp.Piecewise((0, sp.Ne(at, 0)), (sp.nan, True))
+def _is_short_sum(term: sp.Basic) -> bool:
+    return isinstance(term, sp.Sum) and all(
+        (last - first).is_Integer and 0 <= last - first < 100 for _, first, last in term.limits
     )
 
 
-def _charted(expr: sp.Expr, domain: Domain, backwards: bool = False) -> sp.Expr:
-    charted = expr.xreplace(domain.chart(expr.free_symbols, backwards))
+def _added(total: sp.Sum) -> sp.Expr:
+    terms = [total.function]
+    for index, first, last in total.limits:
+        terms = [
+            rebuilt(term, {index: first + i}) for term in terms for i in range(last - first + 1)
+        ]
+    return sp.Add(*terms)
+
+
+def _has_open_power(expr: sp.Expr) -> bool:
+    """0**x jumps at x = 0."""
+    return any(not (power.exp.is_number or power.base.is_positive) for power in expr.atoms(sp.Pow))
+
+
+def _charted(expr: sp.Expr, chart: Point) -> sp.Expr:
     # With signs known, factoring lets square roots and absolute values resolve.
-    return charted.replace(
+    return rebuilt(expr, chart).replace(
         lambda term: (term.is_Pow and not term.exp.is_Integer) or isinstance(term, sp.Abs),
-        lambda term: term.func(sp.factor(term.args[0]), *term.args[1:]),
+        lambda term: term.func(factored(term.args[0]), *term.args[1:]),
     )
-
-
-def _evidently_positive(expr: sp.Expr, strict: bool, domain: Domain, backwards: bool) -> bool:
-    """Whether every factor's sign is plain in the chart's free symbols."""
-    if strict and domain.loses_an_end(expr.free_symbols, backwards):
-        return False
-    charted = _charted(expr, domain, backwards)
-    if charted.is_positive:
-        return True
-    if any(not power.exp.is_number for power in charted.atoms(sp.Pow)):
-        return False
-    top, bottom = sp.fraction(sp.factor(charted))
-    # The claim is made where the expression is defined, so the denominator is not zero.
-    return bool(top.is_positive if strict else top.is_nonnegative) and bool(bottom.is_nonnegative)

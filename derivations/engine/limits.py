@@ -2,21 +2,42 @@
 
 from dataclasses import dataclass
 
-import mpmath
 import sympy as sp
 
 from batchrisk.derivations.engine.algebra import vanishes
-from batchrisk.derivations.engine.claims import plain
-from batchrisk.derivations.engine.decide import DIGITS, Verdict, attempt, describe, numeric
+from batchrisk.derivations.engine.asymptotics import (
+    Regime,
+    agree,
+    eventual_signs,
+    limit_at,
+    regimes,
+)
+from batchrisk.derivations.engine.attempts import Undecidable
+from batchrisk.derivations.engine.calculus import differentiable, plain
+from batchrisk.derivations.engine.decide import (
+    Verdict,
+    decide,
+    describe,
+    possible,
+    weakest,
+)
 from batchrisk.derivations.engine.domain import Domain
-from batchrisk.theory.core.quantity import unfold
+from batchrisk.derivations.engine.enclosure import Point
+from batchrisk.derivations.engine.exact import denominators, rebuilt
+from batchrisk.derivations.engine.finding import Found, listed, readable, still_needed
+from batchrisk.theory.core.parameter import RELATIONS
 
-_LIMIT_POINTS = 12
+_POINTS = 12
+_GAP = sp.Dummy("gap", positive=True)
+
+
+class _Outside(Undecidable):
+    """The approach lies outside the domain, whatever the other symbols are."""
 
 
 @dataclass(frozen=True)
 class Limit:
-    """SymPy can pick the wrong regime, so its answer counts only when numbers confirm it."""
+    """It has to hold at every value of the other symbols, the special ones too."""
 
     expr: sp.Expr
     variable: sp.Symbol
@@ -28,63 +49,108 @@ class Limit:
     def inputs(self) -> tuple[sp.Basic, ...]:
         return (self.expr, self.point)
 
+    def followers(self, domain: Domain) -> Point:
+        return domain.followers([self.variable], set(domain.symbols(self.expr.free_symbols)))
+
     def decide(self, domain: Domain) -> Verdict:
-        on_the_way = [
-            unfold(condition)
-            for condition in domain.conditions
-            if self.variable in condition.free_symbols and condition.rel_op != "=="
-        ]
-        domain, gap = domain.without(self.variable), sp.Dummy("gap", positive=True)
-        point, value = plain(self.point), plain(self.value)
-        near = (
-            sp.sign(point) / gap
-            if point.is_infinite
-            else point + (gap if self.side == "+" else -gap)
+        try:
+            found = list(self._regimes(domain)[1])
+        except _Outside as cause:
+            return Verdict("failed", detail=str(cause))
+        value = plain(self.value, domain)
+        found = [regime for regime in found if not _is_undefined(value, regime.domain)] or found
+        verdicts = [_verdict(regime, value) for regime in found]
+        return weakest(
+            [*verdicts, differentiable(self.expr, domain.without(self.variable), self.variable)]
         )
-        expr = plain(self.expr).xreplace({self.variable: near})
-        close = {self.variable: near.xreplace({gap: sp.Rational(1, 10**DIGITS)})}
-        for condition in on_the_way:
-            left, right = (side.xreplace(close) for side in condition.args)
-            if any(
-                not condition.func(left, right).xreplace(at)
-                for at in domain.points(left.free_symbols | right.free_symbols, _LIMIT_POINTS)
-            ):
-                return Verdict(
-                    "failed", detail=f"the approach leaves the domain, where {condition}"
-                )
-        verdict = attempt(lambda: _approach(expr, gap, value, domain))
-        if verdict and not verdict.ok:
-            return verdict
 
-        def proof() -> bool:
-            chart = domain.chart((expr.free_symbols | value.free_symbols) - {gap})
-            limit = sp.limit(sp.factor(expr.xreplace(chart)), gap, 0, "+")
-            return bool(
-                limit == value if value.is_infinite else vanishes(limit - value.xreplace(chart))
-            )
-
-        if verdict and attempt(proof):
-            return Verdict("proved")
-        return verdict or Verdict("undecided", detail="the limit could not be tested in time")
-
-
-def _approach(expr: sp.Expr, gap: sp.Symbol, value: sp.Expr, domain: Domain) -> Verdict:
-    symbols = (expr.free_symbols | value.free_symbols) - {gap}
-    tested = 0
-    for point in domain.points(symbols, _LIMIT_POINTS):
-        far, close = (
-            numeric(expr, point | {gap: sp.Rational(1, 10**e)}, 5 * DIGITS) for e in (30, DIGITS)
+    def find(self, domain: Domain) -> Found:
+        rest, found = self._regimes(domain)
+        if any(regime.limit is None for regime in found):
+            raise Undecidable("SymPy has no limit for all the values; narrow them with `where`")
+        wide = [regime for regime in found if not _equations(regime.domain, rest)] or found
+        value = readable(wide[0].limit)
+        others = [regime for regime in found if not _verdict(regime, value).ok]
+        if any(regime in wide for regime in others):
+            cases = [
+                f"{readable(r.limit)} where {listed(still_needed(_new(r.domain, rest), rest))}"
+                for r in found
+            ]
+            raise Undecidable(f"the limit is {', and '.join(cases)}; choose one with `where`")
+        special = dict.fromkeys(_equations(regime.domain, rest)[0] for regime in others)
+        return Found(
+            value, still_needed((sp.Ne(*each.args, evaluate=False) for each in special), rest)
         )
-        claimed = float(value) if value.is_infinite else numeric(value, point, 5 * DIGITS)
-        if value.is_infinite:
-            reached = close * mpmath.sign(claimed) > 1e6 * abs(far) > 0
-        else:
-            reached = abs(close - claimed) <= 1e-25 * (1 + abs(claimed))
-        if not reached:
-            moving = abs(close - far) > 1e-10 * (1 + abs(close)) and abs(close) < 1e6 * abs(far)
-            detail = f"at {describe(point)} the values tend to about {mpmath.nstr(close, 12)}"
-            return Verdict("undecided" if moving else "failed", tested + 1, detail)
-        tested += 1
-    if not tested:
-        return Verdict("failed", detail="no point of the domain could be tested")
-    return Verdict("checked", tested)
+
+    def _regimes(self, domain: Domain) -> tuple[Domain, list[Regime]]:
+        """The domain of the other symbols, and its regimes."""
+        followers, point = self.followers(domain), plain(self.point, domain)
+        near = point + (_GAP if self.side == "+" else -_GAP)
+        moved = {self.variable: sp.sign(point) / _GAP if point.is_infinite else near}
+        moved |= {symbol: rebuilt(form, moved) for symbol, form in followers.items()}
+        rest = domain.without(*moved)
+        for condition in domain.plain:
+            if not condition.free_symbols.isdisjoint(moved):
+                self._require_on_the_way(condition, moved, rest)
+        if self.variable.is_nonnegative:
+            self._require_on_the_way(sp.Ge(self.variable, 0, evaluate=False), moved, rest)
+        expr = plain(self.expr, domain)
+        if point.is_infinite and domain.is_whole(self.variable):
+            whole = sp.Dummy(integer=True, **{"positive" if point > 0 else "negative": True})
+            expr = rebuilt(rebuilt(expr, {self.variable: whole}), {whole: self.variable})
+        if not (found := list(regimes(rebuilt(expr, moved), _GAP, rest))):
+            raise Undecidable("the expression is undefined on the way, or the domain is empty")
+        return rest, found
+
+    def _require_on_the_way(self, condition: sp.Rel, moved: Point, rest: Domain) -> None:
+        difference = rebuilt(condition.lhs - condition.rhs, moved)
+        if condition.is_Equality:
+            is_whole = isinstance(condition.rhs, sp.floor)
+            if is_whole or vanishes(difference) or vanishes(rebuilt(difference, {_GAP: sp.S.Zero})):
+                return
+            raise Undecidable(f"{listed([condition])} ties the variable: substitute that first")
+        signs = list(eventual_signs(difference, _GAP, rest))
+        outside = [cell for cell, sign in signs if not RELATIONS[condition.rel_op](sign, 0)]
+        leaves = f"the approach leaves the domain, where {listed([condition])}"
+        if outside and len(outside) == len(signs):
+            raise _Outside(leaves)
+        if outside:
+            raise Undecidable(f"{leaves}, if {listed(_new(outside[0], rest))}; exclude that")
+
+
+def _new(domain: Domain, wider: Domain) -> list[sp.Rel]:
+    return [condition for condition in domain.conditions if condition not in wider.conditions]
+
+
+def _equations(domain: Domain, wider: Domain) -> list[sp.Rel]:
+    return [condition for condition in _new(domain, wider) if condition.is_Equality]
+
+
+def _is_undefined(value: sp.Expr, domain: Domain) -> bool:
+    return any(
+        not divisor.is_nonzero and not possible(sp.Ne(divisor, 0, evaluate=False), domain)
+        for divisor in denominators(value)
+    )
+
+
+def _verdict(regime: Regime, value: sp.Expr) -> Verdict:
+    if regime.limit is not None:
+        verdict = decide(regime.limit, "==", value, regime.domain)
+        return (
+            verdict.because(f"the limit is {regime.limit}")
+            if verdict.point is not None
+            else verdict
+        )
+    symbols = (regime.formula.free_symbols | value.free_symbols) - {_GAP}
+    points = list(regime.domain.linked(symbols).points(symbols, _POINTS))
+    for point in points:
+        limit = limit_at(regime.formula, _GAP, point)
+        if not agree(limit, claimed := rebuilt(value, point)):
+            is_sure = decide(limit, "==", claimed, Domain()).outcome == "failed"
+            detail = f"at {describe(point)} the limit is {limit}"
+            return Verdict("failed" if is_sure else "undecided", 1, detail, point)
+    # Points cannot see a special value, and SymPy had no answer for all of them at once.
+    return Verdict(
+        "undecided",
+        detail=f"the limit holds at {len(points)} points, but was not found for all at once",
+    )

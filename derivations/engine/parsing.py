@@ -13,12 +13,15 @@ from fractions import Fraction
 
 import sympy as sp
 
+from batchrisk.derivations.engine.exact import built
 from batchrisk.theory.core.quantity import Quantity
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 100
 MAX_DIGITS = 3000
 MAX_CHOICES = 8
+MAX_DEGREE = 150
+MAX_TERMS = 20_000
 
 _FUNCTIONS = {"sqrt": sp.sqrt, "exp": sp.exp, "log": sp.log, "abs": sp.Abs, "Abs": sp.Abs}
 _FUNCTIONS |= {f.__name__: f for f in (sp.sign, sp.Heaviside, sp.tanh, sp.erf, sp.sin, sp.cos)}
@@ -31,6 +34,7 @@ _ARITHMETIC = {
     ast.Div: operator.truediv,
 }
 _RELATIONS = {ast.Lt: sp.Lt, ast.LtE: sp.Le, ast.Gt: sp.Gt, ast.GtE: sp.Ge, ast.Eq: sp.Eq}
+_RELATIONS[ast.NotEq] = sp.Ne
 _SPELLINGS = str.maketrans(
     {
         "^": "**",
@@ -67,27 +71,73 @@ def parse(formula: object, symbols: Mapping[str, sp.Expr], *, others: bool = Fal
     3/5
     """
     if isinstance(formula, str):
-        return _from_text(formula, symbols)
+        expr = _from_text(formula, symbols)
+        _refuse_explosion(expr)
+        return expr
     if isinstance(formula, bool) or not isinstance(formula, int | float | Fraction | sp.Basic):
         raise ValueError(f"a formula must be text, a number or SymPy, not {formula!r:.80}")
     expr = sp.sympify(formula, strict=True)
-    replacements = {number: sp.nsimplify(number, rational=True) for number in expr.atoms(sp.Float)}
-    for symbol in _own_symbols(expr):
+    replacements = {number: _exactly(number) for number in _own(expr) if number.is_Float}
+    for symbol in (part for part in _own(expr) if part.is_Symbol):
         if symbol.name in symbols or not others:
             replacements[symbol] = _look_up(symbol.name, symbols)
-    return expr.xreplace(replacements | {part: part for part in expr.atoms(Quantity)})
+    if not others:
+        _refuse_explosion(expr)
+    return _replaced(expr, replacements)
 
 
-def _own_symbols(expr: sp.Basic) -> set[sp.Symbol]:
+def _exactly(number: sp.Float) -> sp.Rational:
+    """The decimal that a float shows, unless it is just what dividing small integers gives."""
+    if number._prec > 53:
+        return sp.Rational(str(number))
+    simple = Fraction(float(number)).limit_denominator(10_000)
+    return sp.Rational(simple if float(simple) == float(number) else Fraction(repr(float(number))))
+
+
+def _replaced(expr: sp.Basic, replacements: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
+    if expr in replacements or isinstance(expr, Quantity | sp.CRootOf) or not expr.args:
+        return replacements.get(expr, expr)
+    arguments = tuple(_replaced(argument, replacements) for argument in expr.args)
+    is_same = arguments == expr.args and not isinstance(expr, sp.log)
+    return expr if is_same else built(expr.func, *arguments)
+
+
+def _refuse_explosion(expr: sp.Basic) -> tuple[int, int]:
+    """Bounds on the degree, and on the number of terms, once it is all multiplied out."""
+    if isinstance(expr, Quantity):
+        return 1, len(sp.Add.make_args(expr.definition))
+    sizes = [_refuse_explosion(argument) for argument in expr.args if not expr.is_number]
+    degrees, counts = [size[0] for size in sizes], [size[1] for size in sizes]
+    if expr.is_Add and sizes:
+        degree, terms = max(degrees), sum(counts)
+    elif expr.is_Mul and sizes:
+        degree, terms = sum(degrees), math.prod(counts)
+    elif expr.is_Pow and expr.exp.is_Rational and sizes:
+        power = min(math.ceil(abs(expr.exp)), MAX_TERMS)
+        degree, terms = degrees[0] * power, math.comb(counts[0] + power - 1, power)
+    else:
+        return int(not expr.is_number), 1
+    if expr.is_rational_function():
+        terms = min(terms, math.comb(degree + len(expr.free_symbols), degree))
+    if terms > MAX_TERMS or (terms > 1 and degree > MAX_DEGREE):
+        raise ValueError(
+            f"{str(expr)!r:.80} in the formula is too large to work with: multiplied out, it would "
+            f"pass degree {MAX_DEGREE} or {MAX_TERMS:,} terms"
+        )
+    return degree, terms
+
+
+def _own(expr: sp.Basic) -> set[sp.Basic]:
+    """The atoms outside any quantity."""
     if isinstance(expr, Quantity | sp.CRootOf):
         return set()
-    return {expr} if expr.is_Symbol else set().union(*map(_own_symbols, expr.args))
+    return set().union(*map(_own, expr.args)) if expr.args else {expr}
 
 
 def _look_up(name: str, symbols: Mapping[str, sp.Expr]) -> sp.Expr:
     if name in symbols:
         return symbols[name]
-    nearest = difflib.get_close_matches(name.lower(), symbols, n=1, cutoff=0)
+    nearest = difflib.get_close_matches(name.lower(), symbols.keys() - _CONSTANTS, n=1, cutoff=0.7)
     hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
     raise UnknownSymbol(f"unknown symbol {name!r} in the formula{hint}")
 
@@ -117,7 +167,10 @@ def _from_text(text: str, symbols: Mapping[str, sp.Expr]) -> sp.Basic:
     builder = _Builder(source, {**_CONSTANTS, **symbols})
     if isinstance(tree, ast.Compare) and len(tree.ops) == 1 and type(tree.ops[0]) in _RELATIONS:
         sides = (builder.build(side, 0)[0] for side in (tree.left, *tree.comparators))
-        return _RELATIONS[type(tree.ops[0])](*sides, evaluate=False)
+        relation = _RELATIONS[type(tree.ops[0])](*sides, evaluate=False)
+        if relation.has(sp.I):
+            raise ValueError(f"{source!r:.80} compares something that is not real")
+        return relation
     return builder.build(tree, 0)[0]
 
 
@@ -162,12 +215,16 @@ class _Builder:
                 inner, digits = self.build(argument, depth)
                 if name == "exp":
                     digits = self._bounded(node, _magnitude(inner, digits) / 2)
-                return _FUNCTIONS[name](inner), digits
+                return built(_FUNCTIONS[name], inner), digits
             case ast.Call(func=ast.Name(id=name), args=[_, _, *_], keywords=[]) if name in _EXTREMA:
                 choices, sizes = zip(*(self.build(part, depth) for part in node.args), strict=True)
                 # SymPy compares every pair of choices, nested ones included.
                 if sum(len(_EXTREMA[name].make_args(choice)) for choice in choices) > MAX_CHOICES:
                     raise ValueError(f"{name} takes at most {MAX_CHOICES} values in a formula")
+                if any(choice.has(sp.I) for choice in choices):
+                    raise ValueError(
+                        f"{self._text(node)!r:.80} compares something that is not real"
+                    )
                 return _EXTREMA[name](*choices), max(sizes)
             case ast.IfExp(test=test, body=body, orelse=otherwise):
                 return self._branches([(body, test), (otherwise, ast.Constant(True))], depth)

@@ -5,34 +5,51 @@ is what connects them, and what keeps their equations short.
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import sympy as sp
 
 from batchrisk.derivations.engine import claims
+from batchrisk.derivations.engine.attempts import Stopped, Undecidable, attempt, run, trusted
 from batchrisk.derivations.engine.decide import Verdict
 from batchrisk.derivations.engine.domain import Domain
+from batchrisk.derivations.engine.expectations import Variable
+from batchrisk.derivations.engine.finding import Findable, found, listed
 from batchrisk.derivations.engine.limits import Limit
-from batchrisk.derivations.engine.moments import Variable
 from batchrisk.theory.core.parameter import Parameter
 from batchrisk.theory.core.premise import Kind, Premise
-from batchrisk.theory.core.quantity import Quantity
+from batchrisk.theory.core.quantity import Quantity, unfold
 from batchrisk.theory.core.record import Record
+from batchrisk.theory.core.symbols import Link
 
 Value = Any
 
 
 class Result(Quantity):
-    """A quantity that only a step can establish."""
+    """A quantity that only a step can establish. To SymPy it is its value."""
+
+    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+        return claims.plain(self).diff(symbol)
+
+    def _eval_evalf(self, prec: int) -> sp.Expr:
+        return claims.plain(self)._evalf(prec)
+
+    def _eval_expand_basic(self, **_hints: Any) -> sp.Expr:
+        return claims.plain(self)
+
+    def normal(self) -> sp.Expr:
+        """`sympy.simplify` starts from this."""
+        return claims.plain(self).normal()
 
 
 @dataclass(frozen=True)
 class Step:
     """A claim and the sentence that gives its reason.
 
-    It is made under the result's `conditions` and its own further `provisos`.
+    It is made under the result's `conditions` and its own further `provisos`. A shipped step is
+    `trusted` to end, and so is decided without limits.
     """
 
     reason: str
@@ -43,6 +60,8 @@ class Step:
     provisos: tuple[sp.Rel, ...] = ()
     from_user: bool = False
     table: tuple[Parameter, ...] = ()
+    links: tuple[Link, ...] = ()
+    trusted: bool = field(default=False, compare=False)
 
     @property
     def result(self) -> Result:
@@ -54,13 +73,73 @@ class Step:
         return self.reason, self.claim, self.notation, self.provisos
 
     @property
+    def domain(self) -> Domain:
+        return Domain((*self.conditions, *self.provisos), self.table, self.links)
+
+    @property
+    def lasting(self) -> tuple[sp.Rel, ...]:
+        """The provisos that its result keeps: not those about a symbol that the step removes."""
+        match self.claim:
+            case Limit():
+                gone = {self.claim.variable, *self.claim.followers(self.domain)}
+            case claims.Solution():
+                gone = {self.claim.unknown}
+            case _:
+                return self.provisos
+        return tuple(rel for rel in self.provisos if rel.free_symbols.isdisjoint(gone))
+
+    @property
+    def shown(self) -> tuple[sp.Rel, ...]:
+        """The provisos and, where no record states them, the symbols' ranges and links."""
+        if not self.from_user or isinstance(self.claim, claims.Assumption):
+            return self.provisos
+        symbols = sp.Tuple(*self.claim.inputs, self.claim.value).free_symbols
+        symbols -= {variable.symbol for variable in getattr(self.claim, "variables", ())}
+        followers = self.claim.followers(self.domain) if isinstance(self.claim, Limit) else {}
+        links = [sp.Eq(*pair, evaluate=False) for pair in followers.items()]
+        domain = self.domain.linked(symbols)
+        links = links or [rel for rel in domain.conditions if rel not in self.domain.conditions]
+        ranges = [end for symbol in domain.symbols(symbols) for end in domain.own_range(symbol)]
+        whole = [
+            sp.Eq(symbol, sp.floor(symbol, evaluate=False), evaluate=False)
+            for symbol in domain.symbols(symbols)
+            if domain.is_whole(symbol)
+        ]
+        return tuple(dict.fromkeys((*self.provisos, *links, *ranges, *whole)))
+
+    @property
     def verdict(self) -> Verdict:
-        return _decided(self.claim, Domain((*self.conditions, *self.provisos), self.table))
+        if isinstance(self.claim, claims.Assumption):
+            return self.claim.decide(self.domain)
+        try:
+            with trusted(self.trusted):
+                return _decided(self.claim, self.domain, self.from_user)
+        except Stopped as cause:
+            # It passes the cache by, as an exception, so that the next attempt starts afresh.
+            return Verdict("undecided", detail=str(cause))
 
 
 @lru_cache(maxsize=4096)
-def _decided(claim: claims.Claim, domain: Domain) -> Verdict:
-    return claim.decide(domain)
+def _decided(claim: claims.Claim, domain: Domain, corrects: bool) -> Verdict:
+    try:
+        verdict = run(lambda: claim.decide(domain))
+    except Stopped:
+        raise
+    except Undecidable as cause:
+        return Verdict("undecided", detail=str(cause))
+    is_wrong = verdict.outcome == "failed" and corrects
+    if is_wrong and (correction := attempt(lambda: _correction(claim, domain))):
+        return replace(verdict, detail=f"{verdict.detail}; {correction}")
+    return verdict
+
+
+def _correction(claim: Any, domain: Domain) -> str:
+    """The right value, if one can be found that passes the check."""
+    right = claim.find(domain)
+    if not replace(claim, value=right.value).decide(domain.where(*right.conditions)).ok:
+        return ""
+    where = f" where {listed(right.conditions)}" if right.conditions else ""
+    return f"the right value is {right.value}{where}"
 
 
 class Working:
@@ -70,8 +149,8 @@ class Working:
     `where` adds conditions for one step.
     """
 
-    def __init__(self, domain: Domain) -> None:
-        self._domain = domain
+    def __init__(self, domain: Domain, *, is_trusted: bool = False) -> None:
+        self._domain, self._is_trusted = domain, is_trusted
         self._steps: list[Step] = []
         self._variables: list[Variable] = []
 
@@ -85,7 +164,10 @@ class Working:
 
     def chi(self, name: str, degrees: Value) -> sp.Symbol:
         """The length of `degrees` standard normals, independent of the others."""
-        return self._variable(Variable(sp.Symbol(name, positive=True), self._read(degrees)))
+        count = self._read(degrees)
+        if not isinstance(count, sp.Expr) or unfold(count).is_positive is False:
+            raise ValueError(f"a chi variable needs a positive number of degrees, not {degrees}")
+        return self._variable(Variable(sp.Symbol(name, positive=True), count))
 
     def assume(
         self,
@@ -101,12 +183,18 @@ class Working:
         `kind` is "cited" (a theorem), "unproved", "numerical" (a finding) or "hypothesis".
         """
         premise = citation if isinstance(citation, Premise) else Premise(citation, kind)
-        assumed = self._value(value)
+        assumed = self._stated(value)
         claim = claims.Assumption(assumed, premise, self._random_in(assumed))
         return self._add(reason, claim, value, name)
 
     def identity(
-        self, reason: str, left: Value, value: Value, *, name: str = "", where: Iterable[Value] = ()
+        self,
+        reason: str,
+        left: Value,
+        value: Value = None,
+        *,
+        name: str = "",
+        where: Iterable[Value] = (),
     ) -> sp.Expr:
         """`left` equals `value`. It may hold a `sympy.Derivative`."""
         claim = claims.Comparison(self._read(left), "==", self._value(value))
@@ -118,7 +206,7 @@ class Working:
         """`left` is <, <=, > or >= `right` throughout the domain. The result is `right`."""
         if relation not in ("<", "<=", ">", ">="):
             raise ValueError(f"relation must be one of <, <=, > and >=, not {relation!r}")
-        claim = claims.Comparison(self._read(left), relation, self._value(right))
+        claim = claims.Comparison(self._read(left), relation, self._stated(right))
         self._add(reason, claim, right, "", where)
         return claim.value
 
@@ -127,7 +215,7 @@ class Working:
         reason: str,
         expr: Value,
         at: Mapping[Value, Value],
-        value: Value,
+        value: Value = None,
         *,
         name: str = "",
         where: Iterable[Value] = (),
@@ -141,16 +229,19 @@ class Working:
         self,
         reason: str,
         expr: Value,
-        value: Value,
+        value: Value = None,
         *,
         name: str = "",
         given: Value = None,
         where: Iterable[Value] = (),
     ) -> sp.Expr:
         """The mean of a polynomial in the random variables, holding those in `given` fixed."""
-        expr, given = self._read(expr), None if given is None else self._read(given)
-        fixed = set() if given is None else given.free_symbols
-        over = tuple(variable for variable in self._random_in(expr) if variable.symbol not in fixed)
+        expr = self._read(expr)
+        if isinstance(given, list | tuple):
+            given = sp.Tuple(*map(self._read, given))
+        elif given is not None:
+            given = self._read(given)
+        over = self._random_in(expr if given is None else sp.Tuple(expr, given))
         claim = claims.Expectation(expr, over, self._value(value), given)
         return self._add(reason, claim, value, name, where)
 
@@ -158,7 +249,7 @@ class Working:
         self,
         reason: str,
         rate: Value,
-        value: Value,
+        value: Value = None,
         *,
         unknown: Value,
         variable: Value,
@@ -178,7 +269,7 @@ class Working:
         expr: Value,
         variable: Value,
         point: Value,
-        value: Value,
+        value: Value = None,
         *,
         side: str = "+",
         name: str = "",
@@ -187,8 +278,12 @@ class Working:
         """`expr` tends to `value` as `variable` nears `point`, from above ("+") or below ("-")."""
         if side not in ("+", "-"):
             raise ValueError(f"side must be '+' or '-', not {side!r}")
-        towards = self._symbol(variable), self._read(point), side
-        claim = Limit(self._read(expr), *towards, self._value(value))
+        variable, point = self._symbol(variable), self._read(point)
+        # An end of the variable's range can only be approached from inside.
+        ends = {end.rhs: end.rel_op[0] for end in self._domain.own_range(variable)}
+        if ends.get(point) == "<":
+            side = "-"
+        claim = Limit(self._read(expr), variable, point, side, self._value(value))
         return self._add(reason, claim, value, name, where)
 
     def solve(
@@ -196,7 +291,7 @@ class Working:
         reason: str,
         expr: Value,
         unknown: Value,
-        value: Value,
+        value: Value = None,
         *,
         name: str = "",
         where: Iterable[Value] = (),
@@ -210,7 +305,7 @@ class Working:
         reason: str,
         expr: Value,
         unknown: Value,
-        value: Value,
+        value: Value = None,
         *,
         kind: str = "stationary",
         name: str = "",
@@ -233,6 +328,10 @@ class Working:
         return name, name
 
     def _value(self, value: Value) -> sp.Expr:
+        """None stands for a value that the step is to find."""
+        return None if value is None else self._stated(value)
+
+    def _stated(self, value: Value) -> sp.Expr:
         return value.value.definition if isinstance(value, Record) else self._read(value)
 
     def _symbol(self, value: Value) -> sp.Symbol:
@@ -253,12 +352,29 @@ class Working:
         names = (
             (value.name, value.value.notation) if isinstance(value, Record) else self._names(name)
         )
-        conditions, table = self._domain.conditions, self._domain.table
-        provisos = self._conditions_from(where)
-        step = self._adopt(Step(reason, claim, *names, conditions, provisos, table=table))
+        conditions, table, links = self._domain.conditions, self._domain.table, self._domain.links
+        step = Step(reason, claim, *names, conditions, self._conditions_from(where), table=table)
+        step = replace(step, links=links, trusted=self._is_trusted)
+        step = self._adopt(self._completed(step) if claim.value is None else step)
         if step not in self._steps:
             self._steps.append(step)
         return step.result
+
+    def _completed(self, step: Step) -> Step:
+        with trusted(step.trusted):
+            answer = found(cast(Findable, step.claim), self._known_domain(step))
+        with sp.evaluate(True):
+            value, *conditions = map(self._arranged, (answer.value, *answer.conditions))
+        claim = replace(cast(Any, step.claim), value=value)
+        return replace(step, claim=claim, provisos=(*step.provisos, *conditions))
+
+    def _known_domain(self, step: Step) -> Domain:
+        """Where a step is made, as far as that is known before its value is."""
+        return step.domain
+
+    def _arranged(self, expr: sp.Basic) -> sp.Basic:
+        """The same, in the order in which it is to be printed."""
+        return expr
 
     def _adopt(self, step: Step) -> Step:
         return step

@@ -6,55 +6,56 @@ import sympy as sp
 
 from batchrisk.derivations.engine import claims
 from batchrisk.derivations.engine.argument import outermost
+from batchrisk.derivations.engine.domain import Domain
+from batchrisk.derivations.engine.exact import rebuilt
+from batchrisk.derivations.engine.finding import listed
 from batchrisk.derivations.render.layout import arrange
-from batchrisk.theory.batch.symbols import SNR_FROM_XI, gamma, n, p, snr
-from batchrisk.theory.core.quantity import Quantity, unfold
-from batchrisk.theory.parameters import PARAMETERS
+from batchrisk.theory.core.quantity import Quantity
 
 Domains = Mapping[Quantity, tuple[sp.Rel, ...]]
 
-_LINKS = (sp.Eq(snr, SNR_FROM_XI), sp.Eq(gamma, p / n))
 
-
-def inherited_conditions(claim: claims.Claim, domains: Domains) -> tuple[sp.Rel, ...]:
+def inherited_conditions(claim: claims.Claim, domains: Domains, domain: Domain) -> list[sp.Rel]:
     """The conditions of what the claim uses, at the values that it puts in."""
-    moved, put_in = (), {}
     if isinstance(claim, claims.Substitution):
-        moved, put_in = _conditions_of((claim.expr,), domains), dict(claim.pairs)
-    elif isinstance(claim, claims.Solution):
-        moved, put_in = _conditions_of((claim.expr,), domains), {claim.unknown: claim.value}
-    ranges = [
-        sp.Rel(symbol, limit, relation, evaluate=False)
-        for symbol in put_in
-        if symbol.name in PARAMETERS
-        for relation, limit in PARAMETERS[symbol.name].bounds
-    ]
-    others = (*put_in.values(), claim.value) if put_in else (*claim.inputs, claim.value)
-    found = list(_conditions_of(others, domains))
+        put_in, moved = dict(claim.pairs), conditions_of((claim.expr,), domains)
+    elif isinstance(claim, claims.Solution) and claim.value is not None:
+        put_in = {claim.unknown: claim.value}
+        moved = (*conditions_of((claim.expr,), domains), *domain.conditions)
+    else:
+        used = [*claim.inputs, claim.value, getattr(claim, "given", None)]
+        return list(conditions_of(tuple(part for part in used if part is not None), domains))
+    others = (*put_in.values(), *([] if claim.value is None else [claim.value]))
     values = {symbol: claims.plain(value) for symbol, value in put_in.items()}
-    for condition in (*moved, *ranges):
-        sides = (unfold(side).xreplace(values) for side in condition.args)
-        there = condition.func(*sides)
-        if there is sp.false:
-            where = ", ".join(f"{symbol} = {value}" for symbol, value in values.items())
-            needed = f"{unfold(condition.lhs)} {condition.rel_op} {unfold(condition.rhs)}"
-            raise ValueError(f"this step needs {needed}, which fails at {where}")
-        found += [] if there is sp.true else [arrange(there)]
-    return tuple(found)
+    present = set().union(*(condition.free_symbols for condition in moved))
+    followers = domain.followers(values, present)
+    there = values | {symbol: rebuilt(form, values) for symbol, form in followers.items()}
+    ranges = [end for symbol in values for end in domain.own_range(symbol)]
+    links = [link.equation for link in domain.links if link.equation.free_symbols <= set(values)]
+    found = list(conditions_of(others, domains))
+    where = ", ".join(f"{symbol} = {value}" for symbol, value in values.items())
+    for condition in (*moved, *ranges, *links):
+        sides = [rebuilt(side, there) for side in condition.args]
+        is_unreal = any(side.has(sp.nan, sp.zoo, sp.I) for side in sides)
+        if is_unreal or (moved_condition := condition.func(*sides)) is sp.false:
+            raise ValueError(f"this step needs {listed([condition])}, which fails at {where}")
+        if moved_condition is not sp.true:
+            found.append(arrange(moved_condition))
+    for symbol, value in values.items():
+        # SymPy has already simplified on the strength of a symbol's assumptions.
+        if symbol.is_integer and not value.is_integer and not value.is_number:
+            found.append(sp.Eq(value, sp.floor(value), evaluate=False))
+        elif symbol.is_integer and value.is_number and not domain.admits(symbol, value):
+            raise ValueError(f"{symbol} cannot be {value}, by its own assumptions")
+    return found
 
 
-def model_links(claim: claims.Claim) -> tuple[sp.Rel, ...]:
-    """The model's equations between the symbols of a claim, which are otherwise independent."""
-    symbols = set().union(*(part.free_symbols for part in (*claim.inputs, claim.value)))
-    return tuple(link for link in _LINKS if link.free_symbols <= symbols)
-
-
-def _conditions_of(exprs: tuple[sp.Basic, ...], domains: Domains) -> tuple[sp.Rel, ...]:
+def conditions_of(exprs: tuple[sp.Basic, ...], domains: Domains) -> tuple[sp.Rel, ...]:
     found: list[sp.Rel] = []
     for quantity in outermost(*exprs):
         found += (
             domains[quantity]
             if quantity in domains
-            else _conditions_of((quantity.definition,), domains)
+            else conditions_of((quantity.definition,), domains)
         )
     return tuple(found)

@@ -10,14 +10,19 @@ from batchrisk.derivations.catalogue import lemmas_of
 from batchrisk.derivations.engine import steps
 from batchrisk.derivations.engine.argument import Argument
 from batchrisk.derivations.engine.domain import Domain
+from batchrisk.derivations.engine.exact import rebuilt
 from batchrisk.derivations.engine.parsing import UnknownSymbol, parse
-from batchrisk.derivations.own.inheritance import inherited_conditions, model_links
+from batchrisk.derivations.own.inheritance import inherited_conditions
 from batchrisk.derivations.render.layout import arrange
 from batchrisk.derivations.render.notation import name_latex
-from batchrisk.theory.core.quantity import Quantity, unfold
+from batchrisk.theory.batch.symbols import FREE_NU, LINKS, nu
+from batchrisk.theory.core.quantity import Quantity
 from batchrisk.theory.core.record import Record
 from batchrisk.theory.parameters import PARAMETERS
 from batchrisk.theory.symbols import SHORTHANDS, SYMBOLS
+
+# Everyone's own letters. In SymPy they are ours only once text or a formula has brought them in.
+_COMMON_NAMES = {"alpha", "c", "delta", "eps", "j", "lam", "q", "t", "tau", "y"}
 
 
 class OwnWorking(steps.Working):
@@ -25,7 +30,10 @@ class OwnWorking(steps.Working):
         self._lemmas: dict[str, Argument] = {}
         self._domains: dict[Quantity, tuple[sp.Rel, ...]] = {}
         self._known: dict[str, sp.Expr] = {**SYMBOLS, **SHORTHANDS}
-        super().__init__(Domain(self._conditions_from(where), tuple(PARAMETERS.values())))
+        self._parameters = dict(PARAMETERS)
+        self._ours: set[str] = set()
+        self._theirs: set[str] = set()
+        super().__init__(Domain(self._conditions_from(where), (), LINKS))
 
     def _argument(self, title: str, target: Record | None) -> Argument:
         if not self._steps:
@@ -35,23 +43,66 @@ class OwnWorking(steps.Working):
         return Argument(title, own, target, tuple(lemmas.values()), from_user=True)
 
     def _use(self, record: Record, lemma: Argument) -> sp.Expr:
+        if clashes := [
+            s.name
+            for s in record.symbols
+            if self._known.get(s.name, s) != s and s.name in self._theirs
+        ]:
+            raise ValueError(f"{record.name} has a {clashes[0]} of its own; rename your symbol")
+        self._ours.update(record.parameters)
+        self._theirs.difference_update(record.parameters)
+        self._known |= {symbol.name: symbol for symbol in record.symbols}
+        self._parameters |= {name: record.parameter(name) for name in record.parameters}
         self._lemmas[record.name] = lemma
         self._domains[record.value] = record.conditions
         return record.value
 
     def _read(self, value: Any) -> sp.Basic:
-        # A SymPy symbol is ours if it has a parameter's name, and never stands for a result.
-        symbols = (
-            self._known
-            if isinstance(value, str)
-            else {n: s for n, s in self._known.items() if s.is_Symbol}
-        )
+        symbols = self._known
+        if isinstance(value, sp.Basic):
+            self._meet(value)
+            # A SymPy symbol never stands for a result.
+            symbols = {n: s for n, s in symbols.items() if s.is_Symbol and n not in self._theirs}
+            symbols |= {} if "nu" in self._theirs else {"nu": nu}
         try:
             expr = parse(value, symbols, others=True)
         except UnknownSymbol as error:
             raise ValueError(f"{error} Give a new symbol as a sympy.Symbol") from None
-        self._known = {symbol.name: symbol for symbol in expr.free_symbols} | self._known
+        self._ours |= {symbol.name for symbol in expr.free_symbols} - self._theirs
         return arrange(expr)
+
+    def _meet(self, expr: sp.Basic) -> None:
+        """A symbol is the user's own, unless it has our name and assumptions to match."""
+        for symbol in expr.free_symbols:
+            ours = self._known.get(symbol.name)
+            if symbol.name in self._theirs:
+                continue
+            is_common = symbol.name in _COMMON_NAMES and symbol.name not in self._ours
+            if ours is None or is_common or not self._could_be(symbol, ours):
+                if symbol.name in self._ours:
+                    raise ValueError(f"{symbol} is in use with other assumptions; rename yours")
+                self._theirs.add(symbol.name)
+                if ours is None or ours.is_Symbol or symbol.name in SHORTHANDS:
+                    self._known[symbol.name] = symbol
+
+    def _could_be(self, symbol: sp.Symbol, ours: sp.Expr) -> bool:
+        if symbol == sp.Symbol(symbol.name):
+            return bool(ours.is_Symbol or ours == nu)
+        if ours == nu:
+            return bool(symbol.is_nonnegative and not symbol.is_integer)
+        parameter = self._parameters.get(symbol.name)
+        whole = sp.Symbol(symbol.name, positive=True, integer=True)
+        is_plain = symbol in (
+            sp.Symbol(symbol.name, real=True),
+            sp.Symbol(symbol.name, positive=True),
+        )
+        is_the_models = symbol.name in ("gamma", "xi", "snr") and is_plain
+        return bool(
+            symbol == ours or is_the_models or (parameter and parameter.whole and symbol == whole)
+        )
+
+    def _symbol(self, value: Any) -> sp.Symbol:
+        return FREE_NU if self._read(value) == nu else super()._symbol(value)
 
     def _conditions_from(self, values: Iterable[Any]) -> tuple[sp.Rel, ...]:
         conditions = [
@@ -73,20 +124,23 @@ class OwnWorking(steps.Working):
             raise ValueError(f"{variable.symbol} is taken; give the random variable another name")
         return self._remember(variable.symbol.name, super()._variable(variable))
 
+    def _known_domain(self, step: steps.Step) -> Domain:
+        table = tuple(entry for name, entry in self._parameters.items() if name not in self._theirs)
+        domain = replace(step.domain, table=table)
+        inherited = inherited_conditions(step.claim, self._domains, domain)
+        # Conditions that differ only in how they were typed are kept once.
+        stated = {rebuilt(rel): rel for rel in (*domain.conditions, *inherited)}
+        return replace(domain, conditions=tuple(stated.values()))
+
+    def _arranged(self, expr: sp.Basic) -> sp.Basic:
+        return arrange(expr)
+
     def _adopt(self, step: steps.Step) -> steps.Step:
         # No record states this derivation's domain, so each step shows all of its conditions.
-        stated = (
-            *step.conditions,
-            *step.provisos,
-            *inherited_conditions(step.claim, self._domains),
-        )
-        # Conditions that differ only in how they were typed are kept once.
-        provisos = tuple({unfold(condition): condition for condition in stated}.values())
-        links = model_links(step.claim)
-        step = replace(
-            step, reason=str(step.reason), conditions=links, provisos=provisos, from_user=True
-        )
-        self._domains[step.result] = provisos
+        domain = self._known_domain(step)
+        step = replace(step, conditions=(), provisos=domain.conditions, table=domain.table)
+        step = replace(step, reason=str(step.reason), from_user=True)
+        self._domains[step.result] = step.lasting
         self._remember(step.name, step.result)
         return step
 

@@ -9,9 +9,9 @@ import sympy as sp
 
 from batchrisk.derivations.engine import claims
 from batchrisk.derivations.engine.argument import Argument, all_steps, outermost
+from batchrisk.derivations.engine.expectations import Variable
 from batchrisk.derivations.engine.limits import Limit
 from batchrisk.derivations.engine.matrices import MatrixIdentity
-from batchrisk.derivations.engine.moments import Variable
 from batchrisk.derivations.engine.steps import Result, Step
 from batchrisk.derivations.render.latex import Spelling, bracket, to_latex
 from batchrisk.derivations.render.layout import keeping

@@ -24,6 +24,8 @@ Spelling = Callable[[sp.Basic], str]
 
 
 class _Printer(LatexPrinter):  # type: ignore[misc]
+    names_quantities = True
+
     def __init__(self, spell: Spelling) -> None:
         super().__init__()
         self._spell = spell

@@ -25,7 +25,7 @@ def notebook_latex(argument: Argument) -> str:
         # MathJax cannot scale a box, and scrolls instead.
         maths = display(equation(step, _SHOW), _SHOW, can_shrink=False)
         rows += [*_text(plain_reason(step)), rf"\quad {maths} \qquad \textit{{{label}}}"]
-        if clauses := [*where(step, new, _SHOW), *map(_SHOW, step.provisos)]:
+        if clauses := [*where(step, new, _SHOW), *map(_SHOW, step.shown)]:
             rows.append(r"\quad \text{where } " + r",\ ".join(clauses))
     rows += _text(plain_prose(argument.statement))
     for premise in premises(argument):

@@ -10,7 +10,7 @@ import sympy as sp
 
 from batchrisk.derivations.engine import claims
 from batchrisk.derivations.engine.argument import Argument
-from batchrisk.derivations.engine.moments import Variable
+from batchrisk.derivations.engine.expectations import Variable
 from batchrisk.derivations.engine.steps import Result, Step
 from batchrisk.derivations.render.bibliography import listed
 from batchrisk.derivations.render.equations import LATEX_RELATIONS, Equation, Notation, folded
@@ -92,7 +92,7 @@ class Writer:
             parts = Equation(written(claim.left), ((relation, parts.first),))
         elif step.notation:
             parts = Equation(step.result, (("=", parts.first),))
-        maths, domain = display(parts, self.show), list(map(self.show, step.provisos))
+        maths, domain = display(parts, self.show), list(map(self.show, step.shown))
         self._near.add(key(step.result))
         definitions = self._definitions(written, step)
         self._note_users(step)
@@ -111,7 +111,7 @@ class Writer:
         maths = display(parts, self.show)
         regime = () if lemma_domain in (None, self._regime) else lemma_domain
         self._regime = lemma_domain or self._regime
-        domain = dict.fromkeys((*(regime or ()), *step.provisos))
+        domain = dict.fromkeys((*(regime or ()), *step.shown))
         conditions = [f"${condition_latex(condition, self.show)}$" for condition in domain]
         references = self._references(step)
         self._note_result(step.result)

@@ -3,6 +3,8 @@
 import textwrap
 from collections.abc import Sequence
 
+import sympy as sp
+
 from batchrisk.derivations.engine.argument import Argument, premises, problems
 from batchrisk.derivations.engine.claims import Assumption
 from batchrisk.derivations.engine.steps import Step
@@ -45,13 +47,19 @@ def step_text(step: Step, lead: str = "", new: Sequence[Quantity] = ()) -> str:
     if 0 < len(", ".join(clauses)) < _WIDTH - 16:
         clauses = [", ".join(clauses)]
     lines += [f"  where {clause}" for clause in clauses]
-    lines += [f"  for {_SHOW(condition)}" for condition in step.provisos]
+    if step.shown:
+        lines.append(f"  for {', '.join(map(_condition, step.shown))}")
     verdict = str(step.verdict)
     if isinstance(step.claim, Assumption):
         verdict = f"assumed: {described(step.claim.premise)}"
     indent = " " * len(lead)
     maths = [_wrapped(line, indent + "    ") for line in lines]
     return "\n".join([_wrapped(plain_reason(step), lead), *maths, _wrapped(f"[{verdict}]", indent)])
+
+
+def _condition(condition: sp.Rel) -> str:
+    is_whole = condition.is_Equality and isinstance(condition.rhs, sp.floor)
+    return f"{_SHOW(condition.lhs)} whole" if is_whole else _SHOW(condition)
 
 
 def _wrapped(text: str, lead: str) -> str:

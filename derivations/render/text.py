@@ -12,6 +12,10 @@ from batchrisk.theory.core.record import Record
 
 class TextPrinter(StrPrinter):  # type: ignore[misc]
     times, over = "*", "/"
+    names_quantities = True
+
+    def _print_Quantity(self, expr: Quantity) -> str:
+        return expr.name
 
     def _print_Add(self, expr: sp.Expr) -> str:
         return joined_terms(expr, self._term)

@@ -3,8 +3,8 @@
 import sympy as sp
 
 from batchrisk.derivations.engine import claims
+from batchrisk.derivations.engine.expectations import Variable
 from batchrisk.derivations.engine.matrices import MatrixIdentity
-from batchrisk.derivations.engine.moments import Variable
 from batchrisk.derivations.engine.steps import Step
 from batchrisk.derivations.render.bibliography import listed
 from batchrisk.derivations.render.equations import Equation, Notation, equation, law, variables

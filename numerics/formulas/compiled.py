@@ -20,6 +20,10 @@ def erfc(x: Value) -> Floats:
     return np.fromiter(map(math.erfc, np.ravel(x).tolist()), np.float64).reshape(np.shape(x))
 
 
+def erf(x: Value) -> Floats:
+    return np.fromiter(map(math.erf, np.ravel(x).tolist()), np.float64).reshape(np.shape(x))
+
+
 def exceeds(left: Value, right: Value) -> Mask:
     """Whether one value is above another by more than rounding."""
     return np.asarray(left > right * (1 + np.copysign(ROUNDING, right)))

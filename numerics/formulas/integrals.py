@@ -1,7 +1,6 @@
 """The integrals of an expression to many digits, in Arb's numbers."""
 
 import operator
-import threading
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
@@ -11,6 +10,7 @@ import flint
 import numpy as np
 import sympy as sp
 
+from batchrisk.derivations.engine.attempts import ARB_LOCK
 from batchrisk.numerics.formulas.arrays import Numbers, Scope, float_values
 from batchrisk.theory.core.quantity import Quantity, unfold
 from batchrisk.theory.core.record import Record
@@ -19,8 +19,6 @@ from batchrisk.theory.core.record import Record
 MAX_DIGITS, MAX_NESTED_DIGITS = 300, 60
 
 _GUARD_DIGITS, _GUARDS = 12, (4, 16)
-# Arb's precision is one setting for the whole process.
-_LOCK = threading.Lock()
 
 
 def without_integrals(record: Record, digits: int, point: Mapping[str, sp.Expr]) -> Record:
@@ -58,7 +56,7 @@ def _integral_values(
     floats = {symbol: np.array([float(value)]) for symbol, value in point.items()}
     numbers = Numbers(digits + _GUARD_DIGITS, digits, _arb, _special)
     found = {}
-    with _LOCK, flint.ctx.workdps(numbers.digits + 3):
+    with ARB_LOCK, flint.ctx.workdps(numbers.digits + 3):
         scope = Scope(numbers, {symbol: np.array([_arb(it)]) for symbol, it in point.items()})
         for integral in _outermost(expr):
             if not np.isfinite(float_values(integral, floats)).all():

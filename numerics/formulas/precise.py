@@ -10,7 +10,7 @@ from typing import Any
 import mpmath
 import sympy as sp
 
-from batchrisk.derivations.engine.evaluation import value_at
+from batchrisk.derivations.engine.evaluation import own_context, value_at
 from batchrisk.derivations.render.text import condition_text
 from batchrisk.theory.core.parameter import Parameter
 from batchrisk.theory.core.quantity import unfold
@@ -91,15 +91,13 @@ def precise(record: Record, digits: int, point: Mapping[str, sp.Expr]) -> mpmath
     arguments = [point[name] for name in record.parameters]
     length = sum(len(str(r)) for argument in arguments for r in argument.atoms(sp.Rational))
     working = digits + _GUARD_DIGITS + 2 * length
-    with mpmath.workdps(working):
-        previous = mpmath_value(record, point)
+    previous = mpmath_value(record, point, own_context(working))
     for _ in range(_DOUBLINGS):
         working *= 2
-        with mpmath.workdps(working):
-            value = mpmath_value(record, point)
-        with mpmath.workdps(digits + 5):
-            if value == previous or abs(value - previous) <= abs(value) * mpmath.mp.eps:
-                return +value
+        value = mpmath_value(record, point, own_context(working))
+        context = own_context(digits + 5)
+        if value == previous or abs(value - previous) <= abs(value) * context.eps:
+            return mpmath.mp.convert(+value)
         previous = value
     if abs(previous) < mpmath.mpf(10) ** (-working // 2):
         # What shrinks with every gain in precision is the rounding of an exact zero.
@@ -107,20 +105,20 @@ def precise(record: Record, digits: int, point: Mapping[str, sp.Expr]) -> mpmath
     raise ValueError(f"{record.name} did not settle to {digits} digits at this point")
 
 
-def mpmath_value(record: Record, point: Mapping[str, Any]) -> mpmath.mpf:
-    """The value at mpmath's current precision, without a check of the domain."""
+def mpmath_value(record: Record, point: Mapping[str, Any], context: Any = mpmath.mp) -> mpmath.mpf:
+    """The value at the context's precision, without a check of the domain."""
     at_limit = record.infinite is not None and point[record.infinite.name] in (sp.oo, mpmath.inf)
-    return value_at(record.limit if at_limit else record.expr, point)
+    return value_at(record.limit if at_limit else record.expr, point, context)
 
 
-def float_value(function: Callable[[Point], mpmath.mpf], floats: Mapping[str, float]) -> float:
+def float_value(function: Callable[[Point, Any], mpmath.mpf], floats: Mapping[str, float]) -> float:
     """A function of mpmath numbers at a point of floats; nan where it has no real value."""
-    with mpmath.workdps(_FLOAT_DIGITS):
-        point = {name: mpmath.mpf(float(value)) for name, value in floats.items()}
-        if "one_minus_xi" in point:
-            # Each share is accurate where it is small, and their ratio keeps both accuracies.
-            point["xi"] /= point["xi"] + point["one_minus_xi"]
-        try:
-            return float(function(point))
-        except (TypeError, ZeroDivisionError, NameError):
-            return math.nan
+    context = own_context(_FLOAT_DIGITS)
+    point = {name: context.mpf(float(value)) for name, value in floats.items()}
+    if "one_minus_xi" in point:
+        # Each share is accurate where it is small, and their ratio keeps both accuracies.
+        point["xi"] /= point["xi"] + point["one_minus_xi"]
+    try:
+        return float(function(point, context))
+    except (TypeError, ZeroDivisionError, NameError):
+        return math.nan

@@ -4,7 +4,7 @@ import sympy as sp
 
 from batchrisk.theory.batch.parameters import TABLE
 from batchrisk.theory.core.quantity import Quantity, as_written, unfold
-from batchrisk.theory.core.symbols import symbols_for
+from batchrisk.theory.core.symbols import Link, symbols_for
 
 SYMBOLS = symbols_for(TABLE)
 
@@ -42,3 +42,13 @@ with as_written():
     NOISELESS = sp.Eq(xi, 1)
 
 SNR_FROM_XI = 1 / unfold(nu)
+
+# The shorthand nu as a variable, for a limit or a substitution.
+FREE_NU = sp.Symbol("nu", nonnegative=True)
+LINKS = (
+    Link(((xi, snr / (1 + snr)), (snr, SNR_FROM_XI))),
+    Link(((xi, 1 / (1 + FREE_NU)), (FREE_NU, unfold(nu)))),
+    Link(((snr, 1 / FREE_NU), (FREE_NU, 1 / snr))),
+    # With all three present, n or p moves at a fixed ratio, as in the proportional limit.
+    Link(((p, gamma * n), (n, p / gamma), (gamma, p / n))),
+)

@@ -8,6 +8,7 @@ from typing import Any
 
 End = int | Fraction
 RELATIONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+RELATIONS |= {"==": operator.eq, "!=": operator.ne}
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from typing import cast
+from functools import cache, cached_property
+from typing import Any, cast
 
 import sympy as sp
 from sympy.core.symbol import Str
@@ -46,8 +47,33 @@ class Quantity(sp.Expr):  # type: ignore[misc]
     def stable(self) -> sp.Expr:
         return self.args[3]
 
-    def _sympystr(self, _printer: object) -> str:
-        return self.name
+    @cached_property
+    def _symbols(self) -> frozenset[sp.Symbol]:
+        return frozenset(self.definition.free_symbols | self.stable.free_symbols)
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        return set(self._symbols)
+
+    def doit(self, **hints: Any) -> sp.Expr:
+        return unfold(self).doit(**hints)
+
+    def _sympystr(self, printer: Any) -> Any:
+        return self._printed(printer, "({})".format)
+
+    def _latex(self, printer: Any) -> Any:
+        return self._printed(printer, r"\left({}\right)".format)
+
+    def _pretty(self, printer: Any) -> Any:
+        return self._printed(printer, lambda form: type(form)(*form.parens()))
+
+    def _printed(self, printer: Any, bracketed: Callable[[Any], Any]) -> Any:
+        """Our printers have their own way. SymPy's show the value, as for any expression."""
+        if getattr(printer, "names_quantities", False):
+            return printer._print_Quantity(self)
+        value = unfold(self)
+        shown = printer._print(value)
+        return shown if value.is_Symbol or printer._print_level == 1 else bracketed(shown)
 
 
 def unfold(
@@ -60,12 +86,16 @@ def unfold(
 
     The result is evaluated as usual, or left in its authored form inside `as_written`.
     """
-    if isinstance(expr, Quantity):
-        form = expr.stable if stable else expr.definition
-        return expr if keep(expr) else unfold(form, keep=keep, stable=stable)
-    if not expr.args or isinstance(expr, sp.CRootOf):
-        return expr
-    return expr.func(*(unfold(argument, keep=keep, stable=stable) for argument in expr.args))
+
+    @cache
+    def visit(node: sp.Basic) -> sp.Basic:
+        if isinstance(node, Quantity):
+            return node if keep(node) else visit(node.stable if stable else node.definition)
+        if not node.args or isinstance(node, sp.CRootOf):
+            return node
+        return node.func(*map(visit, node.args))
+
+    return visit(expr)
 
 
 def quantities(*exprs: sp.Basic, stable: bool = False) -> list[Quantity]:
@@ -87,11 +117,19 @@ def quantities(*exprs: sp.Basic, stable: bool = False) -> list[Quantity]:
 
 def substitute(expr: sp.Basic, replacements: Mapping[sp.Basic, sp.Basic | int]) -> sp.Basic:
     """Replace parts, inside quantities too. Numbers are tidied; the rest keeps its form."""
-    if expr in replacements:
-        return sp.sympify(replacements[expr], strict=True)
-    if not expr.args or isinstance(expr, sp.CRootOf):
-        return expr
-    arguments = [substitute(argument, replacements) for argument in expr.args]
+
+    @cache
+    def visit(node: sp.Basic) -> sp.Basic:
+        if node in replacements:
+            return sp.sympify(replacements[node], strict=True)
+        if not node.args or isinstance(node, sp.CRootOf):
+            return node
+        return _with_arguments(node, list(map(visit, node.args)))
+
+    return visit(expr)
+
+
+def _with_arguments(expr: sp.Basic, arguments: list[sp.Basic]) -> sp.Basic:
     if tuple(arguments) == expr.args:
         return expr
     if isinstance(expr, Quantity) and arguments[2].is_Number:

@@ -117,7 +117,7 @@ def _tuple(items: Iterable[str]) -> str:
 
 
 def _imports(code: str) -> str:
-    helpers = ("Compiled(", "Floats", "Mask", "Value", "erfc(", "exceeds(", "matches(")
+    helpers = ("Compiled(", "Floats", "Mask", "Value", "erf(", "erfc(", "exceeds(", "matches(")
     names = ", ".join(helper.rstrip("(") for helper in helpers if helper in code)
     ours = f"from batchrisk.numerics.formulas.compiled import {names}"
     return f"import numpy as np\n\n{ours}" if "np." in code else ours

@@ -28,11 +28,17 @@ class _NumPyPrinter(TextPrinter):
         name = type(expr).__name__
         if (exponent := softplus_exponent(expr)) is not None:
             return f"np.logaddexp(0, {self._print(exponent)})"
-        if name == "erfc":
-            return f"erfc({self._print(expr.args[0])})"
+        if name in ("erf", "erfc"):
+            return f"{name}({self._print(expr.args[0])})"
+        if isinstance(expr, sp.Heaviside):
+            return f"np.heaviside({self._print(expr.args[0])}, {self._print(expr.args[1])})"
+        if name in ("sign", "tanh", "sin", "cos"):
+            return self._call(name, *expr.args)
         if name not in _FUNCTIONS:
             raise ValueError(f"no NumPy code can be generated for the function {name}")
         return self._call(_FUNCTIONS[name], *expr.args)
+
+    _print_Heaviside = _print_Function
 
     def _print_MinMaxBase(self, expr: sp.Max | sp.Min) -> str:
         function = "np.maximum" if isinstance(expr, sp.Max) else "np.minimum"
@@ -58,7 +64,7 @@ def code(expr: sp.Expr) -> str:
 
 def code_names(record: Record) -> dict[sp.Symbol, sp.Symbol]:
     """Stand-ins for the parameters whose own names would not do in Python code."""
-    taken = {"np", "exceeds", "matches", ONE_MINUS_XI.name, *keyword.kwlist}
+    taken = {"np", "erf", "erfc", "exceeds", "matches", ONE_MINUS_XI.name, *keyword.kwlist}
     taken |= {
         part.name for part in quantities(record.value.stable, *record.conditions, stable=True)
     }

@@ -4,10 +4,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import sympy as sp
 
 from batchrisk import Formula
 from batchrisk.numerics.formulas import generated
-from batchrisk.numerics.formulas.codegen.modules import confirm_rewrites, generated_files
+from batchrisk.numerics.formulas.codegen.modules import (
+    confirm_rewrites,
+    generated_files,
+    module_text,
+)
 from batchrisk.numerics.formulas.generated import FORMULAS
 from batchrisk.numerics.formulas.user_formula import compile_checked
 from batchrisk.numerics.verification.accuracy import check_accuracy, domain_points
@@ -72,3 +77,13 @@ def test_a_record_owns_its_parameters(name):
     assert formula.domain.startswith(f"-2 < {name} <= 1/2")
     with pytest.raises(ValueError, match="out of range"):
         formula(**{name: -2})
+
+
+@pytest.mark.parametrize("function", [sp.sign, sp.tanh, sp.erf, sp.sin, sp.cos, sp.Heaviside])
+def test_code_is_generated_for_every_function_that_text_can_hold(function):
+    table = (Parameter("s", "s", "anything"),)
+    value = Quantity("f", "f", function(symbol_for(table[0])))
+    namespace = {}
+    exec(module_text("Test", [Record(value, "f", derived("a test"), table=table)]), namespace)
+    expected = [float(function(sp.Rational(x))) for x in (-2, 0, 0.5)]
+    assert namespace["f"](np.array([-2, 0, 0.5])) == pytest.approx(expected, rel=1e-14)
