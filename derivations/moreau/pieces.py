@@ -1,9 +1,12 @@
 """The prox of a quadratic piece by minimising, and the normal's partial moments."""
 
+from collections.abc import Callable
+
 import sympy as sp
 
-from batchrisk.derivations.catalogue import derives, is_a
+from batchrisk.derivations.catalogue import derives
 from batchrisk.derivations.engine.steps import Script
+from batchrisk.theory.core.record import Record
 from batchrisk.theory.moreau import pieces
 from batchrisk.theory.moreau.symbols import cut, knot, knot_slope, lam, linear_part, quadratic_part
 
@@ -38,4 +41,14 @@ def _edge(w: Script) -> None:
     w.solve(reason, knot_slope + 2 * lam * (knot - x), x, pieces.EDGE)
 
 
-is_a("a classical result", pieces.MASS, pieces.MEAN, pieces.SPREAD)
+def _below(record: Record, integrand: Callable[[sp.Expr], sp.Expr]) -> None:
+    @derives(record)
+    def _moment(w: Script) -> None:
+        U = w.normal("U")
+        cut_off = sp.Piecewise((integrand(U), cut >= U), (0, True))
+        w.expectation("Integrate against the normal density, up to the cut.", cut_off, record)
+
+
+_below(pieces.MASS, lambda _: sp.S.One)
+_below(pieces.MEAN, lambda U: U)
+_below(pieces.SPREAD, lambda U: U**2 - 1)
