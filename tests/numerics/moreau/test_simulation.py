@@ -47,6 +47,7 @@ def test_an_unpenalised_quantile_fit_is_the_linear_programs():
     assert [*coef, intercept] == pytest.approx(best.x[:13], abs=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("loss", "labels", "settings"),
     [
