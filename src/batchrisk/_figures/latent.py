@@ -15,7 +15,7 @@ from batchrisk.numerics.risk.latent import latent_model
 
 _SAMPLES_PER_HIDDEN = 10
 _TRIED = np.array([0.1, 0.17, 0.35, 0.7, 1, 1.5, 2.5, 5, 10, 20])
-_WEIGHTS = {"the paper's weights": "bmn"}
+_WEIGHTS = {"the paper's weights": "bmn", "label weights": "batches(b, labels) | min_norm()"}
 
 
 def latent_space(settings: Settings) -> Iterator[Panel]:
@@ -37,7 +37,7 @@ def _series(
 ) -> tuple[Series, ...]:
     n, d = settings.n, settings.n // _SAMPLES_PER_HIDDEN
     dense, tried = (
-        np.unique(np.rint(n * gamma).astype(int)) for gamma in (np.geomspace(0.1, 20, 150), _TRIED)
+        np.unique(np.rint(n * gamma).astype(int)) for gamma in (np.geomspace(0.1, 20, 90), _TRIED)
     )
     with warnings.catch_warnings():
         # The figure shows how far the theory of the paper's weights is off where b is too large.
