@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from batchrisk._figures.recipe import GAMMA, LIMITS, Settings, ramp, stated
+from batchrisk._figures.recipe import GAMMA, Settings, ramp, stated
 from batchrisk._prediction import prediction_risk
 from batchrisk._simulate import simulate
 from batchrisk.numerics.figures.panels import Colour, Panel, Series
@@ -28,7 +28,8 @@ def latent_space(settings: Settings) -> Iterator[Panel]:
         for shade, b in ramp(settings.b):
             label = f"BMN, {stated(b=b)}"
             series += _series(label, ("bmn", shade), settings, estimator, xi=xi, b=b)
-        title = f"{weights}, {stated(d=d, xi=xi)}\n{stated(settings)}\n{LIMITS}"
+        title = f"{weights}, {stated(d=d, xi=xi)}\n{stated(settings)}"
+        title += "\nlines: limits (derived); points: simulation"
         yield Panel(title, GAMMA, "prediction risk", series, log_x=True, log_y=True, top=5)
 
 
@@ -36,9 +37,10 @@ def _series(
     label: str, colour: Colour, settings: Settings, estimator: str, **at: Any
 ) -> tuple[Series, ...]:
     n, d = settings.n, settings.n // _SAMPLES_PER_HIDDEN
-    dense, tried = (
-        np.unique(np.rint(n * gamma).astype(int)) for gamma in (np.geomspace(0.1, 20, 90), _TRIED)
-    )
+    # The sizes beside the interpolation point, or its peak would seem to be finite.
+    peak = round(n / at.get("b", 1)) + np.arange(-2, 3)
+    dense = np.union1d(np.rint(n * np.geomspace(0.1, 20, 80)), peak[peak >= d]).astype(int)
+    tried = np.unique(np.rint(n * _TRIED)).astype(int)
     with warnings.catch_warnings():
         # The figure shows how far the theory of the paper's weights is off where b is too large.
         warnings.filterwarnings(
