@@ -5,8 +5,9 @@ from batchrisk.theory.core.premise import Premise
 CONDITIONING = Premise(
     "the law of a summary whose weights have length 1 and depend on the labels alone",
     statement=r"""Its features across $\beta$ are independent standard normals, and are independent
-    of $Z$ and $W$. Given the labels, $Z$ is normal with mean $\xi Y$. Different summaries are
-    independent. This is exact, by conditioning jointly normal variables.""",
+    of its label and of its feature $Z$ along $\beta$. Given the labels, $Z$ is normal, with $\xi$
+    times the summary's label as its mean. Different summaries are independent. This is exact, by
+    conditioning jointly normal variables.""",
 )
 LIMITING_WEIGHTS = Premise(
     "the limit of BMN's weights, from arXiv:2306.08432, Lemma 5",

@@ -6,9 +6,11 @@ those, `settle` finds the names for the second time.
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import count, pairwise
 
 import sympy as sp
+from sympy.core.symbol import Str
 
 from batchrisk.derivations.engine.steps import Result
 from batchrisk.derivations.render.notation import (
@@ -191,7 +193,22 @@ def key(thing: sp.Basic) -> Hashable:
     if isinstance(thing, Result) and thing.name in RECORDS:
         named = RECORDS[thing.name].value
         thing = named if named.notation == thing.notation else thing
-    return (thing.notation, thing.definition) if isinstance(thing, Quantity) else thing.name
+    return _shape(thing) if isinstance(thing, Quantity) else thing.name
+
+
+@lru_cache(maxsize=16384)
+def _shape(expr: sp.Basic) -> sp.Basic:
+    """What a reader sees of an expression: not whether its parts are steps or definitions."""
+    if isinstance(expr, Quantity):
+        inside = _shape(expr.definition)
+        return _node(Str(expr.notation), inside) if expr.notation else inside
+    return _node(Str(type(expr).__name__), *map(_shape, expr.args)) if expr.args else expr
+
+
+@lru_cache(maxsize=16384)
+def _node(*parts: sp.Basic) -> sp.Basic:
+    """Equal shapes are one object, so that comparing them is quick."""
+    return sp.Basic(*parts)
 
 
 def _lone_letters(text: Atoms) -> set[Atoms]:

@@ -1,16 +1,31 @@
 """The shortest way through a derivation to its result."""
 
 from collections.abc import Container
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from batchrisk.derivations.engine.argument import Argument, all_steps, sources
+from batchrisk.derivations.engine import claims
+from batchrisk.derivations.engine.argument import Argument, all_steps, premises, sources
+from batchrisk.derivations.engine.decide import Verdict
 from batchrisk.derivations.engine.steps import Step
-from batchrisk.theory.catalogue import MAIN_RESULTS
+from batchrisk.derivations.render.bibliography import listed
+from batchrisk.theory.catalogue import MAIN_RESULTS, RECORDS
 from batchrisk.theory.core.quantity import Quantity
 from batchrisk.theory.core.record import Record
 
 # With its setting and assumptions, a proof of this many steps fills about three pages.
 MOST_STEPS = 24
+_MOST_ITEMS = 32
+
+
+@dataclass(frozen=True)
+class _Applied(Step):
+    """A substitution into a lemma, cut down to its result, with the whole step's verdict."""
+
+    whole: Step | None = None
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.whole.verdict if self.whole else super().verdict
 
 
 def concluding(argument: Argument) -> int:
@@ -48,6 +63,11 @@ def within_limit(argument: Argument, known: Container[object]) -> Argument:
     The `known` results have been stated already. Quoted lemmas have no steps.
     """
     argument = _quoting(argument, known)
+    own = None if argument.from_user else argument.target
+    # A result made at run time brings a setting, definitions and premises of its own.
+    items = _length(argument) + len(own.folded if own else ()) + len(premises(argument))
+    if own and own.name not in RECORDS and items > _MOST_ITEMS:
+        argument = _applying(argument)
     while _length(argument) > MOST_STEPS:
         lemmas = [part.target for part in argument.in_order()[:-1] if part.target and part.steps]
         if not lemmas:
@@ -61,6 +81,31 @@ def within_limit(argument: Argument, known: Container[object]) -> Argument:
             chosen = min(lemmas, key=lambda record: _length(shorter[record]))
         argument = shorter[chosen]
     return argument
+
+
+def _applying(argument: Argument) -> Argument:
+    """With lemmas named where they are applied, and neither stated nor proved.
+
+    An application whose result has no name is left out: the next one shows it written out.
+    """
+    names = {lemma.target.value: lemma.target.name for lemma in argument.lemmas if lemma.target}
+    steps, applied = [], []
+    for step in argument.steps:
+        claim = step.claim
+        if not (isinstance(claim, claims.Substitution) and claim.expr in names):
+            steps.append(step)
+            continue
+        applied.append(f"`{names[claim.expr]}`")
+        if step.notation or step is argument.steps[-1]:
+            reason = f"{step.reason.rstrip('.:')} (by {listed(list(dict.fromkeys(applied)))})."
+            result = claims.Comparison(claim.value, "==", claim.value)
+            steps.append(
+                _Applied(reason, result, step.name, step.notation, (), step.provisos, whole=step)
+            )
+            applied = []
+    needed = {source for step in steps for source in drawn_on(step, argument)}
+    lemmas = (lemma for lemma in argument.lemmas if lemma.target and lemma.target.value in needed)
+    return replace(argument, steps=tuple(steps), lemmas=tuple(lemmas))
 
 
 def reading_order(argument: Argument) -> list[Argument]:

@@ -259,6 +259,20 @@ def test_a_record_made_at_run_time_brings_its_setting(pdflatex):
     pdflatex(document)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        "average(batches(b, signs) | min_norm(), parts=workers) | scale(best)",
+        "chain(batches(2, labels) | min_norm(), parts=3)",
+    ],
+)
+def test_a_composed_proof_is_short_and_names_each_quantity_once(estimator, pdflatex):
+    document = br.derive(br.formula(estimator)).latex(standalone=True)
+    assert not re.search(r"\[2\]|Not established", document)
+    assert pdflatex(document) <= 3
+
+
 def test_the_list_starts_with_the_main_results(cli):
     main, everything = cli("list").out, cli("list --all").out
     assert [name for name in RECORDS if f" {name} " in main] == [
