@@ -53,5 +53,8 @@ def _character(character: str) -> str:
 
 
 def identifier(name: str) -> str:
-    """A name in typewriter type, with that font's own underscore."""
-    return r"\texttt{" + escape(name).replace(r"\_", r"\char95{}") + "}"
+    """A name in typewriter type, with that font's own underscore, bar, braces and the like."""
+    pieces = re.split(r"([_|<>{}\\])", name)
+    pieces[::2] = map(escape, pieces[::2])
+    pieces[1::2] = (rf"\char{ord(character)}{{}}" for character in pieces[1::2])
+    return rf"\texttt{{{''.join(pieces)}}}"

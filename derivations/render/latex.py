@@ -40,6 +40,9 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
         power = "" if exp is None else f"^{{{exp}}}"
         return rf"\exp{bracket(self._print(expr.exp))}{power}"
 
+    def _print_Integral(self, expr: sp.Integral) -> str:
+        return str(super()._print_Integral(expr)).replace(r"\limits", "")
+
     def _print_Exp1(self, _expr: sp.Expr) -> str:
         return r"\exp(1)"
 

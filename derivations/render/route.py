@@ -103,6 +103,9 @@ def _applying(argument: Argument) -> Argument:
                 _Applied(reason, result, step.name, step.notation, (), step.provisos, whole=step)
             )
             applied = []
+    if any(isinstance(step, _Applied) for step in steps):
+        note = "The lemmas that are named here are batchrisk's, and the full derivation has them."
+        steps[0] = replace(steps[0], reason=f"{note} {steps[0].reason}")
     needed = {source for step in steps for source in drawn_on(step, argument)}
     lemmas = (lemma for lemma in argument.lemmas if lemma.target and lemma.target.value in needed)
     return replace(argument, steps=tuple(steps), lemmas=tuple(lemmas))
