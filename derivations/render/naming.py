@@ -193,7 +193,8 @@ def key(thing: sp.Basic) -> Hashable:
     if isinstance(thing, Result) and thing.name in RECORDS:
         named = RECORDS[thing.name].value
         thing = named if named.notation == thing.notation else thing
-    return _shape(thing) if isinstance(thing, Quantity) else thing.name
+    found: Hashable = _shape(thing) if isinstance(thing, Quantity) else thing.name
+    return found
 
 
 @lru_cache(maxsize=16384)

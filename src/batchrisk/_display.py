@@ -2,8 +2,8 @@
 
 import html
 import textwrap
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -21,13 +21,17 @@ class StandardError:
 
 @dataclass(frozen=True)
 class Table:
-    """`digits` are those of the printed text; a paper's table has its own."""
+    """`digits` are those of the printed text; a paper's table has its own.
+
+    `given` are the arguments that the title lists. There, those that vary become columns.
+    """
 
     title: str
     rows: Sequence[Sequence[object]]
     header: Sequence[str] = ()
     notes: Sequence[str] = ()
     digits: int = 6
+    given: Mapping[str, object] = field(default_factory=dict)
 
     @property
     def cells(self) -> list[list[str]]:

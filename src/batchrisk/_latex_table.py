@@ -61,11 +61,18 @@ def latex_table(table: Table) -> str:
 
 def _by_point(table: Table) -> Table:
     """Labelled arrays become columns, with a row for each point, and the rest becomes notes."""
-    sizes = {v.size for row in table.rows for v in row[1:2] if isinstance(v, np.ndarray)}
-    if table.header or len(sizes) != 1:
+    shapes = {v.shape for row in table.rows for v in row[1:2] if isinstance(v, np.ndarray)}
+    if table.header or len(shapes) != 1:
         return table
     columns: list[tuple[str, object]] = []
-    notes = []
+    title, notes, shape = table.title, [], shapes.pop()
+    for name, value in table.given.items():
+        if isinstance(value, np.ndarray) and value.ndim:
+            varies = len(np.unique(value)) > 1
+            shown = f"several {name}" if varies else f"{name} = {cell(value.flat[0].item())}"
+            title = title.replace(f"{name} = {cell(value)}", shown)
+            if varies:
+                columns.append((name, np.broadcast_to(value, shape)))
     for label, value, *rest in table.rows:
         if not isinstance(value, np.ndarray):
             notes.append(f"{str(label).capitalize()}: {', '.join(map(cell, [value, *rest]))}.")
@@ -77,7 +84,7 @@ def _by_point(table: Table) -> Table:
             else:
                 notes.append(f"{str(label).capitalize()}: {cell(extra)}.")
     header, row = zip(*columns, strict=True)
-    return Table(table.title, [row], header, [*notes, *table.notes])
+    return Table(title, [row], header, [*notes, *table.notes])
 
 
 def _row(cells: Sequence[_Cell]) -> str:

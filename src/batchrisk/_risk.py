@@ -63,7 +63,8 @@ class RiskReport(Tabulated):
     stderr: Numbers | None = None
     best: dict[str, Numbers] = field(default_factory=dict)
     in_limit: Numbers = True
-    _setting: str = field(default="", repr=False, compare=False)
+    _given: dict[str, object] = field(default_factory=dict, repr=False, compare=False)
+    _of_bound: str = field(default="", repr=False, compare=False)
 
     def _table(self) -> Table:
         rows = {
@@ -78,10 +79,12 @@ class RiskReport(Tabulated):
             "formula": self.formula,
             "status": ", ".join(map(status_label, _distinct(self.status))),
         }
-        size = "in the limit at " if self.n is None else f"at {setting(n=self.n, p=self.p)}, "
+        given = {"n": self.n, "p": self.p, **self._given}
+        size = "in the limit at" if self.n is None else "at"
         return Table(
-            f"Risk of {self.estimator} {size}{self._setting}",
+            f"Risk of {self.estimator} {size} {setting(**given)}{self._of_bound}",
             [row for row in rows.items() if row[1] is not None],
+            given=given,
             notes=[
                 *([_LIMIT_NOTE] if self.n is not None and np.any(self.in_limit) else []),
                 "The zero estimate has risk 1.",
@@ -215,8 +218,7 @@ def risk_report(
     total = restore(risks.values, shape)
     best = {name: restore(values, shape) for name, values in risks.best.items()}
     in_limit = n is None if risks.in_limit is None else restore(risks.in_limit, shape)
-    given = problem_text(choice, gamma if n is None else None, snr, snr_db, xi, observed_share)
-    given += f": the {bound.lower()} bound" if bound else ""
+    given = problem_values(choice, gamma if n is None else None, snr, snr_db, xi, observed_share)
     return RiskReport(
         choice.name,
         total,
@@ -229,7 +231,8 @@ def risk_report(
         stderr=stderr,
         best=best,
         in_limit=in_limit,
-        _setting=given,
+        _given=given,
+        _of_bound=f": the {bound.lower()} bound" if bound else "",
     )
 
 
@@ -250,14 +253,14 @@ def problem(
     return flatten(arrays)
 
 
-def problem_text(
+def problem_values(
     choice: Choice,
     gamma: Argument,
     snr: Argument,
     snr_db: Argument,
     xi: Argument,
     observed_share: Argument,
-) -> str:
+) -> dict[str, object]:
     """The checked arguments for a title, with the noise as it was given."""
     given = {"gamma": gamma, "snr": snr, "snr_db": snr_db, "xi": xi, **choice.values}
     given["observed_share"] = observed_share
@@ -265,7 +268,11 @@ def problem_text(
         given |= {"b": None, "levels": choice.levels}
     elif "b" not in choice.entry.options:
         given["b"] = None
-    return setting(**{name: as_floats(name, it) for name, it in given.items() if it is not None})
+    values: dict[str, object] = {
+        name: as_floats(name, it) for name, it in given.items() if it is not None
+    }
+    # The levels belong to one estimator, and are no list of points.
+    return values | ({"levels": cell(values["levels"])} if choice.levels else {})
 
 
 def _distinct(texts: Numbers) -> list[str]:

@@ -10,7 +10,7 @@ from warnings import warn
 import numpy as np
 
 from batchrisk._display import StandardError, Table, Tabulated, setting
-from batchrisk._risk import problem, problem_text
+from batchrisk._risk import problem, problem_values
 from batchrisk._types import Argument, Numbers
 from batchrisk.numerics.estimators.choice import choose_or_wrap
 from batchrisk.numerics.estimators.stages import Estimator
@@ -71,7 +71,7 @@ class Simulation(Tabulated):
     samples: Floats = field(repr=False, compare=False)
     features: str = "gaussian"
     correlated: bool = False
-    _setting: str = field(default="", repr=False, compare=False)
+    _given: dict[str, object] = field(default_factory=dict, repr=False, compare=False)
 
     def _table(self) -> Table:
         measured = {
@@ -93,14 +93,16 @@ class Simulation(Tabulated):
         if self.limit is not None and not is_limit:
             rows.append(("limit", self.limit, "as n and p grow"))
         rows.append(("trials", self.trials, setting(seed=self.seed, method=self.method)))
-        where = f"{setting(n=self.n, p=self.p)}, {self._setting}"
+        given = {"n": self.n, "p": self.p, **self._given}
         notes = [f"Warning: {warning}." for warning in self.warnings]
         if self.correlated:
             notes.append("The risk is the excess prediction error with the given spectrum.")
         if self.features != "gaussian":
             assumed = "; the theory is the limit for Gaussian ones" * (self.theory is not None)
             notes.append(f"The features are {self.features}{assumed}.")
-        return Table(f"Simulation of {self.estimator} at {where}", rows, notes=notes)
+        return Table(
+            f"Simulation of {self.estimator} at {setting(**given)}", rows, notes=notes, given=given
+        )
 
 
 def _batch_sizes(experiments: list[Experiment]) -> Floats:
@@ -249,5 +251,5 @@ def simulate(
         samples=samples[:, 0].reshape(*shape, trials),
         features=features,
         correlated=covariance is not None,
-        _setting=problem_text(choice, None, snr, snr_db, xi, observed_share),
+        _given=problem_values(choice, None, snr, snr_db, xi, observed_share),
     )

@@ -21,7 +21,8 @@ def test_commands_print_tables_that_fit_a_plain_article(cli, pdflatex):
     assert all(r"\toprule" in table for table in tables)
     long = br.risk_report("bmn", gamma=np.linspace(1, 3, 70), snr=4, b=2).latex()
     assert "longtable" in long
-    assert "risk & bias & excess noise" in long
+    assert r"$\gamma$ & risk & bias & excess noise" in long
+    assert "\n$3$ & $0.7941$ & " in long
     pdflatex(PAPER % "\n".join([*tables, long]))
 
 
