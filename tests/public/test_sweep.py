@@ -164,3 +164,24 @@ def test_the_settings_are_hashed_once_and_not_for_each_row(tmp_path, monkeypatch
     monkeypatch.setattr(hashlib, "sha256", lambda data: hashed.append(data) or sha256(data))
     sweep(output=tmp_path / "table.csv", trials=2)
     assert sum(b"min-norm" in data for data in hashed) == 1
+
+
+def composed_sweep(**change):
+    listed = ["bmn", "batches(b, signs) | ridge(t)", "-0.5*ridge(1) + (features(0.5) | ridge(2))"]
+    return br.sweep(listed, n=20, gamma=2, snr=4, b=2, t=[0.5, 1], trials=5, **change)
+
+
+def test_compositions_are_swept_in_format_2(tmp_path, cli):
+    path = tmp_path / "table.csv"
+    rows = composed_sweep(output=path).rows
+    assert [row["parameters"] for row in rows] == [None, "t = 0.5", "t = 1.0", None]
+    assert rows[3]["estimator"].startswith("(-0.5")
+    alone = br.simulate(rows[3]["estimator"], n=20, gamma=2, snr=4, trials=5)
+    assert (rows[3]["mean"], rows[3]["status"]) == (alone.mean, "derived, in the limit")
+    stored = SAMPLE.with_name("sweep-format-2.csv").read_bytes()
+    assert path.read_bytes().splitlines()[0] == stored.splitlines()[0]
+    path.write_bytes(stored)
+    assert len(composed_sweep(output=path).rows) == 4
+    assert path.read_bytes() == stored
+    run = cli("sweep bmn,sbmn --n 20 --gamma 2 --snr 4 --trials 2 --set t=1,2", "bag(ridge(t), 2)")
+    assert "t = 2.0" in run.out

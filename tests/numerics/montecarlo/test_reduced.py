@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from scipy.stats import ks_2samp
@@ -25,6 +27,19 @@ def samples(size, method, trials):
     n, p, b, nu = size
     experiment = Experiment(Design(n, p), nu, pipeline(Batches(b), MinNorm()), parts=True)
     return sample([experiment], range(trials), Sampling(0, method))[0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("n", "p", "b"), [(7, 5, 2), (20, 4, 9), (6, 9, 1.5)])
+def test_label_weights_have_the_same_law_by_both_methods(n, p, b):
+    def risks(weights, method, trials):
+        at = {"n": n, "p": p, "b": b, "snr": 2, "method": method, "trials": trials}
+        with warnings.catch_warnings(action="ignore"):
+            return br.simulate(f"0.8*(batches(b, {weights}) | min_norm())", **at).samples
+
+    sampled = risks("labels", "reduced", 40_000)
+    assert ks_2samp(risks("labels", "direct", 3000), sampled).pvalue > LEVEL
+    assert ks_2samp(risks("equal", "direct", 3000), sampled).pvalue < LEVEL
 
 
 @pytest.fixture(scope="module")

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import batchrisk as br
@@ -79,3 +80,19 @@ def test_its_error_rates(at):
 def test_bad_input_is_named(formula, options, message):
     with pytest.raises(ValueError, match=message):
         br.check_formula(formula, "bmn", gamma=2, snr=4, **options)
+
+
+def test_an_infinite_risk_is_not_taken_to_lie_below_a_bound():
+    def least_squares(X, y, b, xi):
+        return np.linalg.lstsq(X, y)[0]
+
+    at = {"p": 20, "snr": 4, "relation": "upper", "max_trials": 400}
+    assert br.check_formula("1000", least_squares, n=19, **at).verdict == "inconclusive"
+    assert br.check_formula("1000", least_squares, n=10, **at).verdict == "agrees"
+
+
+@pytest.mark.slow
+def test_a_composition_is_checked_in_its_own_parameters():
+    text, at = "average(batches(2, signs) | min_norm(), k)", {"gamma": 1, "snr": 4, "k": 2}
+    assert br.check_formula(br.formula(text), text, **at).verdict == "agrees"
+    assert br.check_formula("1/k", text, **at).verdict == "disagrees"
