@@ -1,4 +1,4 @@
-"""Composed estimators: deriving one, its risk over many points, and the sampler for label weights."""
+"""Compositions: deriving one, its risk at many points, and the sampler for label weights."""
 
 import subprocess
 import sys

@@ -4,6 +4,9 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from batchrisk.derivations.engine.domain import Domain
+from batchrisk.derivations.engine.expectations import Expectation, Variable
+from batchrisk.derivations.engine.finding import found
 from batchrisk.numerics.calculus.gains import gain_of
 from batchrisk.numerics.calculus.program import GAMMA, NU, XI, Case, Line, Program
 from batchrisk.numerics.estimators import stages
@@ -11,6 +14,7 @@ from batchrisk.numerics.estimators.expressions import expression, shape_of
 from batchrisk.numerics.estimators.stages import PAPERS_WEIGHTS, RowStage
 from batchrisk.theory.batch.symbols import gain
 from batchrisk.theory.composed import premises, rows, shapes
+from batchrisk.theory.composed.shapes import y
 from batchrisk.theory.composed.symbols import (
     cross_power,
     feature_power,
@@ -92,15 +96,31 @@ def law_of(here: Rows, program: Program) -> Law:
 def _relabelled_law(here: Rows, stage: stages.Relabel, program: Program) -> Law:
     f = shape_of(stage)
 
-    def mean(of: sp.Expr, notation: str, reason: str) -> sp.Expr:
-        case = Case(shapes.standard_mean(of))
-        return program.add(Line((case,), (), notation, reason, premise=premises.GAIN))
+    def line(value: sp.Expr, notation: str, reason: str) -> sp.Expr:
+        return program.add(Line((Case(value),), (), notation, reason, premise=premises.GAIN))
 
-    slope = mean(shapes.y * f, r"\mu", f"After `{stage}`, this is the target's linear part.")
-    rest = mean((f - slope * shapes.y) ** 2, "e", "What is not linear in the label has this power.")
+    if not (linear := sp.cancel(f / y)).has(y):
+        # Exactly no rest, so that a noiseless fit stays exact at its interpolation point.
+        slope, rest = linear, sp.S.Zero
+    else:
+        aligned, power = (_closed_mean(it) if program.explained else None for it in (y * f, f**2))
+        reason = f"After `{stage}`, this is the target's linear part."
+        slope = line(shapes.standard_mean(y * f) if aligned is None else aligned, r"\mu", reason)
+        left = shapes.standard_mean((f - slope * y) ** 2) if power is None else power - slope**2
+        rest = line(left, "e", "What is not linear in the label has this power.")
     residual = program.use(
         rows.RELABELLED_RESIDUAL,
         {cross_power: slope, noise_power: here.noise, nonlinear_power: rest},
         "That, and the noise in the linear part, is noise to any fit.",
     )
     return {feature_power: sp.S.One, cross_power: slope, residual_power: residual}
+
+
+def _closed_mean(of: sp.Expr) -> sp.Expr | None:
+    """The mean over a standard normal label, if one closed form holds for all the parameters."""
+    g = sp.Symbol("_g", real=True)
+    try:
+        mean = found(Expectation(of.xreplace({y: g}), (Variable(g),), None), Domain())
+    except ValueError:
+        return None
+    return None if mean.conditions or mean.value.has(sp.Integral, sp.Piecewise) else mean.value
