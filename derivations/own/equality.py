@@ -13,9 +13,10 @@ from batchrisk.theory.symbols import SHORTHANDS, SYMBOLS
 
 def compare_with(record: Record, other: object) -> Verdict:
     """The verdict on `record == other` over the record's domain, in any of the model's terms."""
-    expr = rebuilt(
-        parse(other, {**SYMBOLS, **SHORTHANDS, **{own.name: own for own in record.symbols}})
-    )
+    symbols = {**SYMBOLS, **SHORTHANDS, **{own.name: own for own in record.symbols}}
+    # A composed formula's expression is past the limits on typed ones; the attempt has its own.
+    is_ours = isinstance(other, sp.Basic) and all(it.name in symbols for it in other.free_symbols)
+    expr = rebuilt(parse(other, symbols, others=is_ours))
     if not isinstance(expr, sp.Expr):
         raise ValueError(f"the formula must be an expression, not {expr}")
     return decide(record.expr, "==", expr, Domain.of(record, LINKS))

@@ -134,11 +134,14 @@ class Scope:
         integrand = sp.Integral(integral.function, *inside) if inside else integral.function
         cuts = quadrature.breaks(integrand, variable)
         quick = any(isinstance(it, sp.exp) for it in sp.Mul.make_args(integrand))
-        key = (variable, low, high, cuts, quick, level)
+        by_distance = low != -sp.oo and high != sp.oo and integrand.has(high - variable)
+        key = (variable, low, high, cuts, quick, by_distance, level)
         if key not in self.inner:
-            pieces = self._pieces(low, high, cuts, quick, level)
-            nodes = _side_by_side([piece.nodes for piece in pieces])
-            self.inner[key] = Scope(self.numbers, {variable: nodes}, self, variable, level), pieces
+            pieces = self._pieces(low, high, cuts, quick, by_distance, level)
+            known = {variable: _side_by_side([piece.nodes for piece in pieces])}
+            if by_distance:
+                known[high - variable] = _side_by_side([piece.to_high for piece in pieces])
+            self.inner[key] = Scope(self.numbers, known, self, variable, level), pieces
         scope, pieces = self.inner[key]
         weights = _side_by_side([piece.weights for piece in pieces])
         usable = _side_by_side([piece.usable for piece in pieces])
@@ -152,7 +155,13 @@ class Scope:
         return total + self.value(sp.S.Zero), terms, pieces
 
     def _pieces(
-        self, low: sp.Expr, high: sp.Expr, cuts: tuple[sp.Expr, ...], quick: bool, level: int
+        self,
+        low: sp.Expr,
+        high: sp.Expr,
+        cuts: tuple[sp.Expr, ...],
+        quick: bool,
+        by_distance: bool,
+        level: int,
     ) -> list[Piece]:
         ends = [self.value(end) for end in (low, high) if end not in (sp.oo, -sp.oo)]
         edges = list(ends) or [self.value(sp.S.Zero)]
@@ -170,7 +179,13 @@ class Scope:
         ordered = np.sort(np.stack(np.broadcast_arrays(*edges)), axis=0)[..., None]
         constant = self.numbers.constant
         rule = constant(sp.Rational(1, 2**level)), self.numbers.digits, constant(sp.pi)
-        pieces = [quadrature.finite_piece(*pair, *rule) for pair in itertools.pairwise(ordered)]
+        pieces = []
+        for index, (start, stop) in enumerate(itertools.pairwise(ordered), start=2):
+            # Arb's difference of a number from itself is not exactly 0.
+            beyond = ordered[-1] - stop if index < len(ordered) else 0
+            pieces.append(
+                quadrature.finite_piece(start, stop, *rule, beyond if by_distance else None)
+            )
         if low == -sp.oo:
             pieces.append(quadrature.infinite_piece(ordered[0], -1, *rule, quick))
         if high == sp.oo:

@@ -65,7 +65,7 @@ def exact_noise(name: str, value: Any) -> dict[str, sp.Expr]:
 
 
 def require_range(parameter: Parameter, value: sp.Expr, *, infinite: bool = False) -> None:
-    is_of_its_kind = (infinite or value.is_finite) and (value.is_Integer or not parameter.whole)
+    is_of_its_kind = (value.is_Integer or not parameter.whole) if value.is_finite else infinite
     if not (is_of_its_kind and parameter.within_bounds(value)):
         raise parameter.refusal(parameter.name, str(value.evalf(15)), infinite)
 

@@ -24,23 +24,35 @@ _KINKS = (sp.Abs, sp.sign, sp.Heaviside, sp.log)
 
 @dataclass(frozen=True)
 class Piece:
-    """Nodes and their weights. A node that rounding cannot tell from an end is not `usable`."""
+    """Nodes and their weights. A node that rounding cannot tell from an end is not `usable`.
+
+    `to_high` is each node's distance from the integral's upper limit, if that is asked for. It
+    keeps the digits that subtracting the node would lose.
+    """
 
     nodes: Array
     weights: Array
     usable: Mask
+    to_high: Array = None
 
 
-def finite_piece(low: Array, high: Array, step: Any, digits: int, pi: Any) -> Piece:
-    """The tanh-sinh rule."""
-    reach = np.arcsinh((digits + 15) * np.log(10) / np.pi)
+def finite_piece(
+    low: Array, high: Array, step: Any, digits: int, pi: Any, beyond: Array = None
+) -> Piece:
+    """The tanh-sinh rule, on a part of an integral. `beyond` is the rest of it, up to its limit."""
+    reach = np.arcsinh(2 * digits * np.log(10) / np.pi)
     u = _steps(-reach, reach, step)
     decay = np.exp(-pi * np.sinh(abs(u)))
     distance = (high - low) * (decay / (1 + decay))
     end = np.where(u < 0, low, high)
     weights = (high - low) * (step * pi * np.cosh(u) * decay / (1 + decay) ** 2)
     nodes = end + distance * np.where(u < 0, 1, -1)
-    return Piece(nodes, weights, _distinct(distance, end, digits))
+    usable = _distinct(distance, end, digits)
+    if beyond is None:
+        return Piece(nodes, weights, usable)
+    at_limit = (u > 0) & np.asarray((beyond < distance) & (distance > 0), dtype=bool)
+    to_high = beyond + np.where(u > 0, distance, (high - low) - distance)
+    return Piece(nodes, weights, usable | at_limit, to_high)
 
 
 def infinite_piece(end: Array, side: int, step: Any, digits: int, pi: Any, quick: bool) -> Piece:

@@ -109,7 +109,7 @@ def optimise(
     else:
         axes = optimum.checked_axes(over, optimum.option_ranges(entry_for(estimator)), given)
         share = parameters.pop("observed_share", None)
-        choice = choose(estimator, **parameters, **optimum.samples(axes))
+        choice = choose(estimator, **parameters | optimum.samples(axes))
         shape, points = problem(choice, gamma, None, None, snr, snr_db, xi, share)
         risks, found, best, status = optimum.estimator_optimum(choice, axes, points)
         name = choice.name

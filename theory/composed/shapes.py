@@ -104,7 +104,8 @@ def bulk_mean(f: sp.Expr, low: sp.Expr, high: sp.Expr, signal: bool) -> sp.Expr:
     weight = sp.sqrt((high - s) * (s - low)) / (2 * sp.pi * s)
     if signal:
         stretch = feature_power - 1
-        weight *= feature_power / (feature_power * (ratio + stretch) - stretch * s)
+        # In this form it keeps its digits where an outlier is about to leave the upper edge.
+        weight *= feature_power / ((stretch - sp.sqrt(ratio)) ** 2 + stretch * (high - s))
     return sp.Integral(f * weight, (s, low, high))
 
 

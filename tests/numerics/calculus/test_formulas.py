@@ -4,6 +4,7 @@ import json
 import math
 import pickle
 from dataclasses import replace
+from fractions import Fraction
 
 import mpmath
 import numpy as np
@@ -170,6 +171,10 @@ def test_integrals_have_their_digits():
             br.formula("ridge(1)"),
         )
         assert abs(filtered.precise(40, **AT) - fitted.precise(40, **AT)) < 1e-39
+        at_the_edge = {"gamma": Fraction(1, 3), "snr": 1}
+        filtered = br.formula("batches(3) | spectral(1/max(s + 1, s/2 + 0.5 - abs(s - 3)))")
+        expected = br.formula("batches(3) | ridge(1)").precise(30, **at_the_edge)
+        assert abs(filtered.precise(30, **at_the_edge) - expected) < 1e-29
     with pytest.raises(ValueError, match="at most 60"):
         br.formula("batches(2, y**3) | min_norm()").precise(61, **AT)
 

@@ -123,6 +123,12 @@ def test_the_spectral_integrals_give_ridge_with_and_without_an_outlier(rows, fil
     assert br.risk(f"{rows}spectral({filter_})", **at) == pytest.approx(expected, rel=1e-8)
 
 
+def test_an_outlier_may_be_just_about_to_leave_the_edge():
+    at = {"gamma": (1 + np.array([0, 1e-13, -1e-9, 1e-7, -1e-4])) / 3, "snr": 1}
+    expected = br.risk("batches(3) | ridge(1)", **at)
+    assert br.risk("batches(3) | spectral(1/(s + 1))", **at) == pytest.approx(expected, rel=1e-10)
+
+
 def test_a_pole_among_the_eigenvalues_leaves_no_finite_risk():
     risks = br.risk("spectral(1/(s - 2))", gamma=[0.1, 1.5], snr=[[4], [INF]])
     assert np.isfinite(risks).tolist() == [[True, False]] * 2
