@@ -121,7 +121,7 @@ def predict_ridge(
     q: Argument = None,
     tolerance: float = TOLERANCE,
 ) -> RidgePrediction:
-    """What minimising the mean loss plus penalty |w|^2 gives, for gamma n isotropic features.
+    """What minimising the mean loss plus the ridge term gives, for gamma n isotropic features.
 
     Parameters
     ----------
@@ -131,8 +131,8 @@ def predict_ridge(
     gamma : array_like
         Features per sample. It broadcasts with `penalty`, `c` and `q`.
     penalty : array_like or "best"
-        0 gives the plain M-estimator. "best" minimises the estimation error or, for labels of -1
-        and +1, the misclassification.
+        The weight of the squared norm; 0 gives the plain M-estimator. "best" minimises the
+        estimation error or, for labels of -1 and +1, the misclassification.
     fit_intercept, penalize_intercept : bool
     c : array_like or "best", optional
         Huber's threshold, or the c of your own formula.
