@@ -142,14 +142,18 @@ class Forms:
         if not expr.args or isinstance(expr, Quantity) or not isinstance(expr, sp.Expr):
             return expr
         parts = [self._shortest(part) for part in expr.args]
-        with as_written():
-            authored = expr.func(*parts)
+        authored = expr
+        if tuple(parts) != expr.args:
+            with as_written():
+                authored = expr.func(*parts)
         if expr.has(sp.Integral):
             return authored
         # Shorthands such as nu stay as they are.
         kept = {quantity: sp.Dummy(positive=True) for quantity in expr.atoms(Quantity)}
         evaluated = unfold(expr.xreplace(kept))
         rivals = [evaluated, sp.factor(evaluated)] if _size(evaluated) < _LONG else [evaluated]
+        # Putting a rival in order is the slow part, and cannot make it shorter.
+        rivals = [rival for rival in dict.fromkeys(rivals) if _size(rival) < _size(authored)]
         back = {dummy: quantity for quantity, dummy in kept.items()}
         forms = [authored, *(substitute(self.readable(it), back) for it in rivals)]
         return min(forms, key=lambda it: _size(it) + 2 * signed_terms(it)[0][0])

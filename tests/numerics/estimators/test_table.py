@@ -26,9 +26,9 @@ def test_a_name_added_in_one_place_is_found_everywhere(monkeypatch, cli):
 
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_each_form_of_each_name_has_a_limit_that_simulation_nears(name):
-    values = {"b": 2, "penalty": 0.5, "workers": 2}
+    values = {"b": 2, "workers": 2}
     for form in ESTIMATORS[name].forms:
-        options = {option: values[option] for option in parameters(form.tree)}
+        options = {option: values.get(option, 0.5) for option in parameters(form.tree)}
         if ESTIMATORS[name].needs and not options:
             options = {"workers": "best"}
         run = br.simulate(name, n=60, gamma=3, snr=4, trials=60, **options)
