@@ -9,7 +9,7 @@ import numpy as np
 import sympy as sp
 
 from batchrisk.derivations.engine.argument import outermost
-from batchrisk.derivations.render.layout import arrange, signed_terms
+from batchrisk.derivations.render.layout import arrange, product, signed_terms
 from batchrisk.numerics.calculus.program import Case, Line, Program
 from batchrisk.numerics.estimators.stages import NoFormula
 from batchrisk.numerics.formulas.arrays import relation_holds
@@ -69,7 +69,7 @@ class Forms:
 
     def readable(self, expr: sp.Expr) -> sp.Expr:
         with sp.evaluate(True):
-            return arrange(expr)
+            return _without_leading_minus(arrange(expr))
 
     def notations(self, last: sp.Symbol, taken: set[str]) -> dict[sp.Symbol, str]:
         """Each notation once: numbered where it would stand for two things."""
@@ -157,6 +157,20 @@ class Forms:
         back = {dummy: quantity for quantity, dummy in kept.items()}
         forms = [authored, *(substitute(self.readable(it), back) for it in rivals)]
         return min(forms, key=lambda it: _size(it) + 2 * signed_terms(it)[0][0])
+
+
+def _without_leading_minus(expr: sp.Expr) -> sp.Expr:
+    """s/(gamma - s), where SymPy has -s/(s - gamma)."""
+    if not expr.is_Mul or not signed_terms(expr)[0][0]:
+        return expr
+    factors = list(sp.Mul.make_args(signed_terms(expr)[0][1]))
+    for index, factor in enumerate(factors):
+        base, power = factor.args if factor.is_Pow else (factor, sp.S.One)
+        if base.is_Add and power in (1, -1) and any(minus for minus, _ in signed_terms(base)):
+            turned = arrange(-unfold(base, keep=lambda _: True))
+            factors[index] = turned if power == 1 else sp.Pow(turned, -1, evaluate=False)
+            return product(factors)
+    return expr
 
 
 def _size(expr: sp.Basic) -> int:
