@@ -24,15 +24,20 @@ _SECOND_LEVEL = Premise(
 )
 
 
-@derives(variants.SIGN_GAIN)
-def _sign_gain(w: Script) -> None:
-    first, second = w.chi("y_1", 1), w.chi("y_2", 1)
-    w.expectation(
-        "The weighted label is the sum of b absolute labels over the root of b. In units of a "
-        "label's spread, its square has b equal terms on the diagonal and the rest off it.",
-        first**2 + (b - 1) * first * second,
-        variants.SIGN_GAIN,
-    )
+def by_signs(record: Record) -> None:
+    @derives(record)
+    def sign_gain(w: Script) -> None:
+        first, second = w.chi("g_1", 1), w.chi("g_2", 1)
+        w.expectation(
+            r"With signs as weights, a batch's new label is the sum of its b absolute labels, over "
+            r"$\sqrt{b}$. A label has the variance $1/\xi$, and the square of that sum has b "
+            "diagonal terms and $b (b - 1)$ others.",
+            first**2 + (b - 1) * first * second,
+            record,
+        )
+
+
+by_signs(variants.SIGN_GAIN)
 
 
 def _from_woodbury(record: Record, product: str, name: str) -> None:

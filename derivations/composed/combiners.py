@@ -5,26 +5,22 @@ import sympy as sp
 from batchrisk.derivations.catalogue import DEFINITION, derives, is_a
 from batchrisk.derivations.engine.steps import Script
 from batchrisk.theory.batch import model
-from batchrisk.theory.batch.symbols import base_risk, overlap, scale, scatter, squared_norm, workers
+from batchrisk.theory.batch.symbols import base_risk, overlap, scatter, squared_norm, workers
 from batchrisk.theory.composed import combiners
 from batchrisk.theory.composed import symbols as sym
 from batchrisk.theory.composed.premises import ISOTROPY
 from batchrisk.theory.core.record import Record
 
-is_a(DEFINITION, combiners.SCALED, combiners.SUMMED, combiners.PART_NOISE)
+is_a(DEFINITION, combiners.RISK, combiners.SCALED, combiners.SUMMED, combiners.PART_NOISE)
 
 
 def _by_scatter(general: Record, record: Record) -> None:
-    at = {scale: 1} if scale in general.symbols else {}
     reason = "The squared norm is the squared overlap plus the scatter."
     derives(record)(
-        lambda w: w.substitute(
-            reason, general.value, {squared_norm: overlap**2 + scatter} | at, record
-        )
+        lambda w: w.substitute(reason, general.value, {squared_norm: overlap**2 + scatter}, record)
     )
 
 
-_by_scatter(model.SCALED_RISK, combiners.RISK)
 _by_scatter(model.BEST_SCALED_RISK, combiners.TUNED_RISK)
 _by_scatter(model.BEST_SCALE, combiners.TUNED_SCALE)
 
@@ -44,14 +40,16 @@ def _bagged(w: Script) -> None:
 @derives(combiners.AVERAGED)
 def _averaged(w: Script) -> None:
     apart = w.assume(
-        "Across the signal, fits to disjoint rows are independent, with mean zero.",
+        "Across the signal, fits to disjoint rows are independent with mean zero, so their inner "
+        "product vanishes.",
         0,
         name="w",
         citation=ISOTROPY,
     )
-    at = {sym.members: workers, sym.shared_scatter: apart}
-    w.substitute(
-        "So only each one's own scatter is left.", combiners.BAGGED.value, at, combiners.AVERAGED
+    w.identity(
+        "The mean's scatter has a term for each ordered pair of parts.",
+        (workers * scatter + workers * (workers - 1) * apart) / workers**2,
+        combiners.AVERAGED,
     )
 
 

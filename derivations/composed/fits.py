@@ -5,7 +5,16 @@ import sympy as sp
 from batchrisk.derivations.catalogue import derives
 from batchrisk.derivations.engine.steps import Script
 from batchrisk.theory.batch import ridge
-from batchrisk.theory.batch.symbols import b, effective_penalty, gain, gamma, overlap, penalty, xi
+from batchrisk.theory.batch.symbols import (
+    b,
+    effective_penalty,
+    gain,
+    gamma,
+    overlap,
+    penalty,
+    scatter,
+    xi,
+)
 from batchrisk.theory.composed import fits, rows
 from batchrisk.theory.composed import symbols as sym
 from batchrisk.theory.composed.premises import ONE_FIT, TWO_FITS
@@ -17,8 +26,13 @@ _z = sp.Symbol("z", nonnegative=True)
 
 @derives(fits.KAPPA)
 def _kappa(w: Script) -> None:
-    reason = "It depends on the features across the signal alone, so it is ordinary ridge's."
-    w.substitute(reason, ridge.KAPPA.value, {gamma: sym.ratio, b: 1}, fits.KAPPA)
+    balance = w.assume(
+        "The effective penalty makes this difference zero.",
+        _z - penalty - sym.ratio * _z / (1 + _z),
+        name="F(z)",
+        citation=ONE_FIT,
+    )
+    w.solve("Take the positive root.", balance, _z, fits.KAPPA)
 
 
 def _without_penalty(record: Record) -> None:
@@ -39,6 +53,30 @@ def _best_penalty(w: Script) -> None:
         {gamma: sym.ratio / gain, b: gain, xi: rows.SIGNAL_SHARE.value},
         fits.BEST_PENALTY,
     )
+
+
+@derives(fits.FULL_OVERLAP)
+def _full_overlap(w: Script) -> None:
+    cost = w.assume(
+        r"By symmetry, the fit's mean is $o \beta$, whose error on a new row, $T - o Z$, has the "
+        r"mean square $\ell$. The overlap minimises the penalised cost $C$.",
+        fits.mean_error + effective_penalty * overlap**2,
+        name="C",
+        citation=ONE_FIT,
+    )
+    w.stationary("This is a quadratic.", cost, overlap, fits.FULL_OVERLAP, kind="minimum")
+
+
+@derives(fits.FULL_SCATTER)
+def _full_scatter(w: Script) -> None:
+    balance = w.assume(
+        r"The scatter is the fit's variance, so it is a fixed share of the whole error $\ell + v$, "
+        "and this difference is zero.",
+        scatter - sym.ratio * (fits.mean_error + scatter) / (1 + effective_penalty) ** 2,
+        name=r"\Gamma",
+        citation=ONE_FIT,
+    )
+    w.solve("Solve for the scatter.", balance, scatter, fits.FULL_SCATTER)
 
 
 def _errors(w: Script) -> tuple[sp.Expr, sp.Expr]:

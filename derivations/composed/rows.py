@@ -2,11 +2,12 @@
 
 import sympy as sp
 
-from batchrisk.derivations.batch.premises import CONDITIONING
+from batchrisk.derivations.batch.variants import by_signs
 from batchrisk.derivations.catalogue import DEFINITION, derives, is_a
 from batchrisk.derivations.engine.steps import Script
 from batchrisk.theory.batch.symbols import gain
 from batchrisk.theory.composed import rows
+from batchrisk.theory.composed.premises import ROW_LAW
 from batchrisk.theory.composed.symbols import (
     cross_power,
     feature_power,
@@ -16,17 +17,18 @@ from batchrisk.theory.composed.symbols import (
 )
 
 is_a(DEFINITION, rows.SIGNAL_SHARE)
+by_signs(rows.SIGN_GAIN)
 
 
 @derives(rows.FEATURE_POWER)
 def _feature_power(w: Script) -> None:
     spread = w.assume(
-        r"Given its target, $Z$ has the mean $\xi T$ and this variance.",
+        r"Given the target, $Z$ has this variance.",
         1 - signal_share,
         name="V",
-        citation=CONDITIONING,
+        citation=ROW_LAW,
     )
-    reason = r"Add the power of the mean, where $\xi\, \mathbb{E}[T^2]$ is the gain."
+    reason = r"Add the power of its conditional mean $\xi T$."
     w.identity(reason, signal_share * gain + spread, rows.FEATURE_POWER)
 
 
@@ -35,7 +37,7 @@ def _residual(w: Script) -> None:
     power = w.substitute(
         "Write the feature's power in terms of the noise.",
         rows.FEATURE_POWER.value,
-        {signal_share: rows.SIGNAL_SHARE.value},
+        {signal_share: rows.SIGNAL_SHARE.value.definition},
         (gain + noise_power) / (1 + noise_power),
     )
     determinant = w.identity(

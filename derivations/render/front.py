@@ -12,6 +12,7 @@ from batchrisk.theory.core.premise import Kind, Premise
 from batchrisk.theory.core.record import Record
 from batchrisk.theory.core.setting import Setting
 from batchrisk.theory.core.status import MEANINGS, status_label
+from batchrisk.theory.parameters import PARAMETERS
 
 _KINDS: dict[Kind, tuple[str, str]] = {
     "hypothesis": ("H", "Hypotheses"),
@@ -34,6 +35,12 @@ def prepare(naming: Naming, records: Sequence[Record]) -> None:
     """Tell the naming of the records' parameters and settings. Earlier records count first."""
     if records:
         naming.parameters = {p.name: p for record in reversed(records) for p in record.table}
+    naming.users |= {
+        name
+        for record in records
+        for name in record.parameters
+        if name not in PARAMETERS or PARAMETERS[name].latex != record.parameter(name).latex
+    }
     naming.shared = {atoms(latex) for each in settings_of(records) for latex, _ in each.symbols}
 
 

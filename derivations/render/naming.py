@@ -167,12 +167,12 @@ class Naming:
     def _may_have(
         self, thing: sp.Basic, others: list[sp.Basic], is_reserved: bool, renamed: Mapping[str, str]
     ) -> bool:
-        if self.is_parameter(thing) or key(thing) in self.users:
+        if key(thing) in self.users or any(key(other) in self.users for other in others):
             return not others
-        if any(key(other) in self.users for other in others):
-            return False
         if self.is_shared(thing):
             return True
+        if self.is_parameter(thing):
+            return not others
         if len(others) == 1 and self.is_parameter(others[0]):
             return others[0].name in (thing.name, self.stands_for.get(key(thing)))
         return not others and (thing.name in renamed or not is_reserved)

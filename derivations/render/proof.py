@@ -47,6 +47,8 @@ class Writer:
     has_random_variables: bool = False
     _regime: Sequence[sp.Rel] = ()
     _labels: dict[Hashable, str] = field(default_factory=dict)
+    _equations: dict[Hashable, str] = field(default_factory=dict)
+    _stated: list[str] = field(default_factory=list)
     _shown: set[object] = field(default_factory=set)
     _near: set[object] = field(default_factory=set)
     _spelled: list[sp.Basic] = field(default_factory=list)
@@ -58,6 +60,7 @@ class Writer:
     def start_result(self) -> None:
         """What came before is now too far back: it is defined again, or cited by its number."""
         self._near.clear()
+        self._stated = []
         self._regime = ()
 
     def was_shown(self, step: Step) -> bool:
@@ -75,7 +78,19 @@ class Writer:
         self._note_result(record.value, label)
         definitions = self._definitions(lambda expr: keeping(expr, keep), afresh=record.folded)
         self.prose.naming.ours.update(map(key, self._spelled))
+        self._equations[key(record.value)] = maths
+        self._stated = self._stated or [*definitions, maths]
         return _claimed(definitions, domain, numbered(label, maths))
+
+    def repeats_statement(self, record: Record) -> bool:
+        """Whether a definition reads just as the result does, and so needs no second showing."""
+        if not self.prose.naming.is_shared(record.value):
+            return False
+        maths = self._equation(record.value, keeping(record.value.definition, lambda _: False))
+        if maths not in self._stated[-1:]:
+            return False
+        self._note_result(record.value)
+        return True
 
     def conclusion(self, step: Step, label: str, variable: str | None) -> str:
         """The statement of a user's derivation: its last step, with the others written out."""
@@ -107,13 +122,17 @@ class Writer:
             for symbol, new in step.claim.pairs:
                 if isinstance(new, Quantity):
                     self.prose.naming.stands_for.setdefault(key(new), symbol.name)
-        lead, parts = lead_and_equation(step, self.show)
+        source = self._source(step)
+        cited = rf"\eqref{{{self._labels[source]}}}" if source in self._labels else ""
+        lead, parts = lead_and_equation(step, self.show, cited)
         maths = display(parts, self.show)
+        if lemma_domain is not None and self.prose.naming.is_shared(step.result):
+            self._equation(step.result, folded(step.claim.value))
         regime = () if lemma_domain in (None, self._regime) else lemma_domain
         self._regime = lemma_domain or self._regime
         domain = dict.fromkeys((*(regime or ()), *step.shown))
         conditions = [f"${condition_latex(condition, self.show)}$" for condition in domain]
-        references = self._references(step)
+        references = [] if source else self._references(step)
         self._note_result(step.result)
         self._shown.add(step.content)
         self._near.add(step.content)
@@ -123,6 +142,14 @@ class Writer:
         text = escape(step.reason) if step.from_user else self.prose(step.reason)
         if isinstance(step.claim, claims.Assumption):
             text = f"{text.removesuffix('.')} ({self.tags[step.claim.premise]})."
+        if (
+            maths == self._equations.get(source)
+            and (gives or cited)
+            and not (self.in_full or definitions)
+        ):
+            # Nothing was put in but the lemma's own symbols.
+            ending = rf"which gives \eqref{{{gives}}}" if gives else f"as in {cited}"
+            return f"{text.removesuffix('.')}, {ending}.{self._verdict(step)}"
         preparation = self._variables(step, text) + _let(definitions)
         phrases = [f"for {listed(conditions)}," if conditions else ""]
         phrases += [f"by {listed(references)}," if references else "", lead]
@@ -135,6 +162,8 @@ class Writer:
         is_notable = r"\frac" in maths and (lemma_domain is not None or width(maths) > _SHORT)
         if gives and lead and not self.in_full:
             text += f"{' as in' if lead.endswith(' is') else ''} \\eqref{{{gives}}}."
+        elif lead.endswith("gives") and maths in self._stated and not self.in_full:
+            text += f" ${self.show(step.result)}$ as stated."
         elif self.in_full or is_notable or not is_small or key(step.result) in self.referred_to:
             text += numbered(label, maths)
             self._labels.setdefault(key(step.result), label)
@@ -151,6 +180,22 @@ class Writer:
         self._near.add(key(quantity))
         if label:
             self._labels[key(quantity)] = label
+
+    def _equation(self, quantity: Quantity, value: sp.Expr) -> str:
+        """A lemma's equation, kept so that a step which only repeats it can cite it instead."""
+        maths = display(Equation(quantity, (("=", value),)), self.show)
+        self._equations[key(quantity)] = maths
+        return maths
+
+    def _source(self, step: Step) -> Hashable:
+        """The lemma that a step puts values into, if the setting gives its letter to others too."""
+        claim, naming = step.claim, self.prose.naming
+        if not (isinstance(claim, claims.Substitution) and isinstance(claim.expr, Quantity)):
+            return None
+        if not (naming.is_shared(claim.expr) and key(claim.expr) in self._equations):
+            return None
+        self.referred_to.add(key(claim.expr))
+        return key(claim.expr)
 
     def _references(self, step: Step) -> list[str]:
         """The equations of the results that a step uses, unless they have just been shown."""

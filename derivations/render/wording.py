@@ -11,17 +11,20 @@ from batchrisk.derivations.render.equations import Equation, Notation, equation,
 from batchrisk.theory.core.quantity import Quantity
 
 
-def lead_and_equation(step: Step, show: Notation) -> tuple[str, Equation]:
-    """The words that lead up to the step's equation, if its kind needs any, and that equation."""
+def lead_and_equation(step: Step, show: Notation, source: str = "") -> tuple[str, Equation]:
+    """The words that lead up to the step's equation, if its kind needs any, and that equation.
+
+    `source` cites the equation that a substitution starts from, in place of its symbol.
+    """
     claim, lead = step.claim, ""
     match claim:
         case claims.Substitution():
-            lead = _putting(claim, show)
+            lead = _putting(claim, show, source)
         case claims.Solution(goal=None):
-            lead = f"the equation ${show(claim.expr)} = 0$ holds when ${show(claim.unknown)}$ is"
+            lead = f"the equation ${show(claim.expr)} = 0$ holds {_where(step, claim, show)}"
         case claims.Solution():
             what = "is stationary" if claim.goal == "stationary" else f"has a local {claim.goal}"
-            lead = f"the function ${show(claim.expr)}$ {what} when ${show(claim.unknown)}$ is"
+            lead = f"the function ${show(claim.expr)}$ {what} {_where(step, claim, show)}"
         case claims.OdeSolution():
             y, x = show(claim.unknown), show(claim.variable)
             rate = claim.rate.definition if isinstance(claim.rate, Quantity) else claim.rate
@@ -50,9 +53,14 @@ def introduction(symbol: sp.Symbol, meaning: Variable | sp.MatrixExpr, show: Not
     return f"{show(symbol)} = {show.matrix(meaning)}"
 
 
-def _putting(claim: claims.Substitution, show: Notation) -> str:
+def _where(step: Step, claim: claims.Solution, show: Notation) -> str:
+    unknown = show(claim.unknown)
+    return "at" if step.notation and show(step.result) == unknown else f"when ${unknown}$ is"
+
+
+def _putting(claim: claims.Substitution, show: Notation, source: str) -> str:
     pairs = [(show(symbol), show(new)) for symbol, new in claim.pairs]
     values = [f"${symbol} = {new}$" for symbol, new in pairs if symbol != new]
     if alike := [f"${symbol}$" for symbol, new in pairs if symbol == new]:
         values.append(f"this {listed(alike)}")
-    return f"putting {listed(values)} into ${show(claim.expr)}$ gives"
+    return f"putting {listed(values)} into {source or f'${show(claim.expr)}$'} gives"

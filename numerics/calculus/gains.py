@@ -5,15 +5,13 @@ from functools import lru_cache
 
 import sympy as sp
 
-from batchrisk.derivations.batch.premises import CONDITIONING, LIMITING_WEIGHTS
 from batchrisk.numerics.calculus.coverage import follows_labels
 from batchrisk.numerics.calculus.program import Case, Line, Program, pairs
 from batchrisk.numerics.estimators.expressions import expression, shape_of
 from batchrisk.numerics.estimators.stages import PAPERS_WEIGHTS, Batches, Select
 from batchrisk.numerics.formulas.quadrature import breaks
-from batchrisk.theory.batch import variants
 from batchrisk.theory.batch.symbols import WHOLE_BATCH, b
-from batchrisk.theory.composed import premises, shapes
+from batchrisk.theory.composed import premises, rows, shapes
 from batchrisk.theory.composed.shapes import y
 from batchrisk.theory.composed.symbols import row_share
 from batchrisk.theory.core.quantity import Quantity
@@ -33,13 +31,17 @@ def gain_of(stage: Batches | Select, program: Program) -> sp.Expr:
     if size == 1:
         return size
     if follows_labels(stage):
-        premise = LIMITING_WEIGHTS if stage.weights == PAPERS_WEIGHTS else CONDITIONING
-        return program.noted(size, reason, premise)
+        premise = premises.PAPERS_WEIGHTS if stage.weights == PAPERS_WEIGHTS else premises.ROW_LAW
+        reason = (
+            r"With the labels as weights, a batch's new label is their "
+            r"length, whose mean square is the batch size over $\xi$. That gives the gain."
+        )
+        return program.noted(size, reason, premise, "" if size.args else r"\mu")
     if stage.weights == "equal":
         return sp.S.One
     if stage.weights == "signs":
-        reason += " It is linear in the size, so a mix of two sizes has it too."
-        return program.use(variants.SIGN_GAIN, {b: size}, reason, r"\mu")
+        reason = "The gain of signs is linear in the batch size, so a mix of two sizes has it too."
+        return program.use(rows.SIGN_GAIN, {b: size}, reason, r"\mu")
 
     whole = shapes.LARGEST_GAIN if stage.weights == "largest" else rule_gain(shape_of(stage))
     linear = whole.is_polynomial(b) and sp.degree(whole, b) <= 1 and not whole.has(sp.Integral)

@@ -88,7 +88,7 @@ def law_of(here: Rows, program: Program) -> Law:
     residual = program.use(
         rows.RESIDUAL,
         {gain: here.gain, noise_power: here.noise, feature_power: power},
-        "This much of a target's power is noise to any fit.",
+        "What the feature does not explain is noise to any fit.",
     )
     return {feature_power: power, cross_power: here.gain, residual_power: residual}
 

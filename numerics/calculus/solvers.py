@@ -38,16 +38,23 @@ class Fit:
         self.rows, self.program, self.law = here, program, law_of(here, program)
         self.ratio = named_ratio(here.seen * here.ratio, program, 2 if its_penalty == 0 else 1)
         self.kappa = self._effective_penalty(its_penalty)
+        self.takes_short_way = program.explained and here.seen == 1
         self.overlap = program.use(
-            fits.OVERLAP,
+            fits.FULL_OVERLAP if self.takes_short_way else fits.OVERLAP,
             {effective_penalty: self.kappa, sym.feature_share: here.seen} | self.law,
-            "The fit has this overlap with the signal.",
+            "The overlap follows.",
             "o",
         )
 
     def moments(self) -> Moments:
         own = {overlap: self.overlap, sym.feature_share: self.rows.seen}
-        error = self.program.use(fits.ERROR, own | self.law, "It errs on a new row by this much.")
+        if self.takes_short_way:
+            inputs = own | self.law | {sym.ratio: self.ratio, effective_penalty: self.kappa}
+            scatter = self.program.use(
+                fits.FULL_SCATTER, inputs, "The scatter follows from the error that it leaves.", "v"
+            )
+            return Moments(self.overlap, scatter)
+        error = self.program.use(fits.ERROR, own | self.law, "The fit leaves an error on a new row.")
         inflation = self._inflation(self, self.ratio)
         inputs = own | {sym.fit_error: error, sym.inflation: inflation}
         reason = "Together these give its scatter across the signal."
@@ -56,7 +63,7 @@ class Fit:
     def shared_scatter(self, other: "Fit", shared_rows: sp.Expr) -> sp.Expr:
         """The inner product across the signal with a fit whose features are drawn anew."""
         overlaps = {overlap: self.overlap, sym.other_overlap: other.overlap}
-        reason = "Two fits' errors on a new row have this mean product."
+        reason = "Two fits' errors on a new row are correlated."
         error = self.program.use(fits.JOINT_ERROR, overlaps | self.law, reason)
         coupling = self.rows.seen * other.rows.seen * self.rows.ratio * shared_rows
         inflation = self._inflation(other, coupling)
@@ -82,7 +89,7 @@ class Fit:
                 tuple(cases),
                 pairs({sym.ratio: self.ratio, penalty: its_penalty}),
                 "" if its_penalty == 0 else r"\kappa",
-                "With so many features for each row, the fit has this effective penalty.",
+                "The number of features for each row sets the effective penalty.",
                 refusal=refusal,
             )
         )
@@ -93,7 +100,7 @@ class Fit:
             Line(
                 (regime(fits.INFLATION),),
                 pairs(inputs | {sym.coupling: coupling}),
-                reason="Each unit of that error is fitted as this much noise.",
+                reason="Part of that error is fitted as noise.",
                 otherwise=math.inf,
                 guard=True,
             )
@@ -144,7 +151,9 @@ def named_ratio(ratio: sp.Expr, program: Program, operations: int) -> sp.Expr:
 
 def _product(program: Program, error: sp.Expr, inflation: sp.Expr, notation: str) -> sp.Expr:
     inputs = {sym.fit_error: error, sym.inflation: inflation, sym.feature_share: 1, overlap: 0}
-    return program.use(fits.SCATTER, inputs, "That is their inner product there.", notation)
+    return program.use(
+        fits.SCATTER, inputs, "That gives their inner product across the signal.", notation
+    )
 
 
 def _only_interpolating(here: Rows) -> str:

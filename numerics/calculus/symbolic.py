@@ -1,6 +1,7 @@
 """A covered tree's risk as a record, with the steps that derive it stage by stage."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -80,7 +81,7 @@ def composed(tree: Estimator, at: Mapping[str, object] | None) -> Composed:
 
     *folded, value = (it for it in named.values() if isinstance(it, Quantity))
     conditions = [*domain.range_conditions(plan.tree, table), *forms.conditions]
-    meanings = dict.fromkeys(stage.meaning for stage in all_stages(tree))
+    meanings = dict.fromkeys(it for stage in all_stages(tree) for it in stage.sentences())
     record = Risk(
         Quantity("composition_risk", value.notation, value.definition),
         f"Risk of `{tree}`",
@@ -194,13 +195,24 @@ def _write(w: Script, forms: Forms, named: Mapping[sp.Basic, sp.Basic]) -> None:
     """One step for each line. `steps` has every result, and `kept` those with a notation."""
     kept = {symbol: it for symbol, it in named.items() if not isinstance(it, Quantity)}
     steps: dict[sp.Basic, sp.Basic] = dict(forms.given)
+    usual = {result: _usual_notation(form) for result, form in forms.by_result.items()}
+    uses = Counter(usual.values())
     for result, form in forms.by_result.items():
         quantity = named.get(result)
         notation = quantity.notation if isinstance(quantity, Quantity) else ""
+        # The formula writes this result out, but the proof can refer to it by its record's letter.
+        in_proof = notation or (usual[result] if uses[usual[result]] == 1 else "")
         value = substitute(form.value, kept)
-        steps[result] = _step(w, form, value, notation, forms, steps | kept)
+        steps[result] = _step(w, form, value, in_proof, forms, steps | kept)
         if notation:
             kept[result] = steps[result]
+
+
+def _usual_notation(form: Form) -> str:
+    """The letter that the setting has for a result of this kind, if it has one."""
+    record = form.case.record if form.case else None
+    letter = record.value.notation if record else form.line.notation if form.line else ""
+    return letter if letter in dict(CALCULUS.symbols) else ""
 
 
 def _step(

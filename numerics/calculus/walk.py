@@ -36,11 +36,10 @@ class Walk:
         found, program = self.moments(tree, Rows(ROWS) if self.correlated else Rows()), self.program
         inputs = {overlap: found.overlap, scatter: found.scatter + found.distortion}
         if not tuned:
-            program.risk = program.use(
-                combiners.RISK, inputs, "Add the error along the signal.", "R"
-            )
+            reason = "The risk is the squared error along the signal plus the scatter."
+            program.risk = program.use(combiners.RISK, inputs, reason, "R")
             return program
-        reason = "Scale the estimate as is best."
+        reason = "Finally, take the best scale."
         program.chosen["c"] = self._guarded(combiners.TUNED_SCALE, inputs, 0, reason, "")
         program.risk = self._guarded(combiners.TUNED_RISK, inputs, 1, reason, "R")
         return program
@@ -84,7 +83,7 @@ class Walk:
             kind = CorrelatedFit if self.correlated else Fit
             return kind(here, expression(solver.penalty), self.program)
         inputs = {sym.noise_power: here.noise, sym.ratio: here.ratio, gain: here.gain}
-        best = self.program.use(fits.BEST_PENALTY, inputs, "This penalty is best.", r"\lambda")
+        best = self.program.use(fits.BEST_PENALTY, inputs, "Take the best penalty.", r"\lambda")
         self.program.chosen["penalty"] = best
         return Fit(here, best, self.program)
 
@@ -92,7 +91,9 @@ class Walk:
         if c == 1:
             return found
         inputs = {scatter: found.scatter, sym.factor: c}
-        spread = self.program.use(combiners.SCALED, inputs, "Scale it.")
+        spread = self.program.use(
+            combiners.SCALED, inputs, "A factor multiplies the overlap, and its square the scatter."
+        )
         return Moments(c * found.overlap, spread, c**2 * found.distortion)
 
     def _bag(self, bag: stages.Bag, here: Rows) -> Moments:
@@ -137,7 +138,12 @@ class Walk:
             left = {sym.noise_power: here.noise, base_risk: risk}
             reason = "The next part's signal is that error, so it meets more noise."
             noise = self._guarded(combiners.PART_NOISE, left, 0, reason, "")
-            share = use(rows.SIGNAL_SHARE, {sym.noise_power: noise}, "In other terms:", r"\xi")
+            share = use(
+                rows.SIGNAL_SHARE,
+                {sym.noise_power: noise},
+                "That lowers the signal's share of a label.",
+                r"\xi",
+            )
             new = self.moments(member, replace(part, noise=noise, signal_share=share))
             inputs |= {
                 base_risk: risk,
@@ -149,7 +155,7 @@ class Walk:
                 use(
                     combiners.CHAIN_SCATTER,
                     inputs,
-                    "The scatter is then this.",
+                    "The scatter changes with it.",
                     "v",
                     (base_risk, math.inf),
                 ),

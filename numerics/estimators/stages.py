@@ -67,6 +67,16 @@ _SHARE = Parameter("share", "s", "share of the rows", above=0, at_most=1)
 _PARTS = Parameter("parts", "k", "number of parts", at_least=1, whole=True)
 
 
+_WEIGHT_MEANINGS = {
+    PAPERS_WEIGHTS: r"By default, a batch $(X_j, \mathbf{y}_j)$ has the min-norm weights "
+    r"$(X_j X_j^{\top})^{-1} \mathbf{y}_j$ of arXiv:2306.08432.",
+    "labels": "With `labels`, the weights are the targets.",
+    "equal": "With `equal`, the weights are all alike.",
+    "signs": "With `signs`, the weights are the targets' signs.",
+    "largest": "With `largest`, only the row of largest absolute target has weight.",
+}
+
+
 class NoFormula(ValueError):
     """No formula covers what was asked. The estimator can still be fitted and simulated."""
 
@@ -97,6 +107,17 @@ class Stage:
                 written.append(_text(value) if by_position else f"{field.name}={_text(value)}")
         return f"{self.word}({', '.join(written)})"
 
+    def sentences(self) -> list[str]:
+        """Its `meaning`, and what a reader needs to know of its arguments."""
+        if (
+            self.shape
+            and getattr(self, self.shape) not in _WEIGHT_MEANINGS
+            and self.variable == "y"
+        ):
+            scaled = "In a stage's function, `y` is a target over the targets' root mean square."
+            return [self.meaning, scaled]
+        return [self.meaning]
+
 
 class RowStage(Stage):
     """Turns rows and their targets into others."""
@@ -110,9 +131,14 @@ class Batches(RowStage):
     word, shape = "batches", "weights"
     meaning = (
         "`batches` replaces each batch of consecutive rows, and their targets, by one sum with "
-        "weights of length 1; min-norm weights are those of arXiv:2306.08432."
+        "a vector of weights that is scaled to length 1."
     )
     numbers = (_SIZE,)
+
+    def sentences(self) -> list[str]:
+        named = [text for name, text in _WEIGHT_MEANINGS.items() if name == self.weights]
+        unscaled = [] if self.normalise else ["With `normalise=False` it is not scaled."]
+        return [*super().sentences(), *named, *unscaled]
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,9 @@ _ordinary = substitute(ridge.KAPPA.value, {gamma: ratio, b: 1})
 
 with as_written():
     KAPPA = Record(
-        Quantity("fit_effective_penalty", r"\kappa", _ordinary.definition, _ordinary.stable),
+        Quantity(
+            "fit_effective_penalty", r"\kappa_{\lambda}", _ordinary.definition, _ordinary.stable
+        ),
         "Effective penalty of ridge, at the ratio that it sees",
         HASTIE,
         (penalty > 0,),
@@ -88,11 +90,28 @@ with as_written():
     JOINT_ERROR = Record(
         Quantity(
             "joint_mean_error",
-            r"\ell",
+            r"\ell'",
             residual_power + feature_power * (_slope - overlap) * (_slope - other_overlap),
         ),
         "Mean product of two fits' errors on a new row, apart from the noise fitted",
         _TWO_FITS,
+    )
+
+    # With all the features, a proof can take this shorter way. The records above give the values.
+    mean_error = Quantity(
+        "mean_error", r"\ell", residual_power + feature_power * (_slope - overlap) ** 2
+    )
+    FULL_OVERLAP = Record(
+        Quantity("full_fit_overlap", "o", cross_power / (kappa + feature_power)),
+        "Overlap of a fit to all the features",
+        _ONE_FIT,
+    )
+    FULL_SCATTER = Record(
+        Quantity("full_fit_scatter", "v", ratio / ((1 + kappa) ** 2 - ratio) * mean_error),
+        "Scatter of a fit to all the features",
+        _ONE_FIT,
+        (sp.Gt((1 + kappa) ** 2, ratio),),
+        folded=(mean_error,),
     )
 
     uncoupled = Quantity("uncoupled", "", 1 - coupling)

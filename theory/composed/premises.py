@@ -2,16 +2,34 @@
 
 from batchrisk.theory.core.premise import Premise
 
+ROW_LAW = Premise(
+    "the law of rows that are weighted by their labels alone, with weights of length 1",
+    statement=r"""The features across $\beta$ stay independent standard normals, independent of $Z$
+    and $T$. Given $T$, the feature $Z$ is normal with mean $\xi T$ and variance $1 - \xi$, so
+    $\mu = \xi\, \mathbb{E}[T^2]$. This is exact, by conditioning jointly normal variables.""",
+)
+PAPERS_WEIGHTS = Premise(
+    "that min-norm weights may be replaced by their limit",
+    "unproved",
+    "As p grows, they tend to the batch's labels, scaled to length 1 (arXiv:2306.08432, Lemma 5). "
+    "The fit is taken to have the same limiting risk with either.",
+    (ROW_LAW,),
+)
 GAIN = Premise(
     "the Gaussian integral for a stage's moments, which is derived on paper and not by machine",
     "unproved",
-    r"The gain is $\xi$ times the mean square of a weighted label. For weights $f(g)$ it follows "
-    r"from $1/x = \int_0^\infty e^{-t x} dt$ and the independence of a batch's labels.",
+    r"For weights $f(g)$ it follows from $1/x = \int_0^\infty e^{-t x} dt$ and the independence of "
+    "a batch's labels.",
 )
 ONE_FIT = Premise(
-    "the deterministic equivalent of ridge (arXiv:1903.08560), applied across the signal, where "
-    "the features stay independent normals",
+    "the deterministic equivalent of ridge (arXiv:1903.08560), extended to these rows",
     "unproved",
+    r"""Ridge at the penalty $\lambda$, and min-norm as $\lambda \to 0$, has the effective penalty
+    $\kappa > 0$ that solves $\kappa - \lambda = \rho \kappa/(1 + \kappa)$. In the limit, its mean
+    is what ridge would give on unlimited rows at the penalty $\kappa$, and its variance is the
+    share $\rho/(1 + \kappa)^2$ of its mean squared error on a new row. The theorem is for
+    independent features and independent noise. Here that holds across $\beta$, but not for $Z$.
+    Simulation supports the extension.""",
 )
 TWO_FITS = Premise(
     "the deterministic equivalent of a product of two ridge resolvents (as in arXiv:2210.11445), "

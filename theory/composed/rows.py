@@ -5,6 +5,7 @@ product with the target T, and the power of T that Z does not explain. A stage t
 their labels changes all three through its gain, which is then that mean product.
 """
 
+from batchrisk.theory.batch import variants
 from batchrisk.theory.batch.symbols import gain
 from batchrisk.theory.composed.symbols import (
     Record,
@@ -20,6 +21,12 @@ from batchrisk.theory.core.record import derived
 _LAW = derived("from the law of a feature given its label")
 
 with as_written():
+    SIGN_GAIN = Record(
+        Quantity("stage_sign_gain", r"\mu", variants.SIGN_GAIN.value.definition),
+        "Gain of a stage that weights rows by the signs of their labels",
+        _LAW,
+        variants.SIGN_GAIN.conditions,
+    )
     FEATURE_POWER = Record(
         Quantity("stage_feature_power", r"\zeta", 1 + (gain - 1) * signal_share),
         "Power of the feature along the signal, after a stage of any gain",
@@ -41,6 +48,6 @@ with as_written():
     )
     SIGNAL_SHARE = Record(
         Quantity("stage_signal_share", r"\xi", 1 / (1 + noise_power)),
-        "Wiener coefficient at a stage with its own noise level",
+        "The signal's share of a label's power, at a stage with its own noise level",
         _LAW,
     )

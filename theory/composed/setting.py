@@ -4,12 +4,25 @@ from batchrisk.theory.batch.setting import MODEL
 from batchrisk.theory.core.setting import Setting
 
 CALCULUS = Setting(
-    r"""An estimator is composed of stages, through which the rows flow from left to right. An
-    estimate's scatter is its squared length across $\beta$, so its risk is its scatter plus the
-    square of one minus its overlap. A row has a target $T$, and the feature $Z$ along $\beta$. A
-    stage that weights rows by their targets has the gain $\xi\, \mathbb{E}[T^2]$, which is 1 for
-    the original rows. Where a stage applies a function to a target, the target is first divided by
-    the root mean square of them all.""",
-    (("T", "a row's target"), ("Z", "a row's feature along the signal")),
+    r"""An estimator is a sequence of stages, through which the rows flow from left to right. Write
+    $o$ for an estimate's overlap and $v$ for its scatter, the squared length of its part across
+    (orthogonal to) $\beta$. A row has a target $T$, at first its label, and the feature $Z$ along
+    $\beta$. A fit sees the rows through the ratio $\rho$ of features to rows, the gain
+    $\mu = \mathbb{E}[Z T]$, the power $\zeta = \mathbb{E}[Z^2]$, and the power
+    $\sigma^{2} = \mathbb{E}[T^2] - \mu^2/\zeta$ that $Z$ leaves unexplained. The original rows have
+    $\rho = \gamma$, $\mu = \zeta = 1$ and $\sigma^{2} = \nu$.""",
+    (
+        ("T", "a row's target"),
+        ("Z", "a row's feature along the signal"),
+        ("o", "overlap of an estimate with the signal"),
+        ("v", "scatter of an estimate"),
+        (r"\rho", "features per row, where the rows reach a fit"),
+        (r"\mu", "gain of the rows"),
+        (r"\zeta", "mean square of the feature along the signal"),
+        (r"\sigma^{2}", "power of the target that this feature does not explain"),
+        (r"\kappa", "effective penalty of a fit"),
+        (r"\ell", "mean squared error of a fit's mean on a new row"),
+        ("R", "risk"),
+    ),
     MODEL,
 )

@@ -7,7 +7,7 @@ from batchrisk.numerics.formulas.compiled import Compiled, Floats, Mask, Value, 
 
 
 def composed_risk(overlap: Floats, scatter: Floats) -> Value:
-    """Risk of a composed estimator, from its overlap and scatter."""
+    """Risk, as the error along the signal plus that across it."""
     return (1 - overlap)**2 + scatter
 
 

@@ -71,6 +71,23 @@ def joint_mean_error(overlap: Floats, feature_power: Floats, cross_power: Floats
     return residual_power + feature_power * (slope - overlap) * (slope - other_overlap)
 
 
+def full_fit_overlap(effective_penalty: Floats, feature_power: Floats, cross_power: Floats) -> Value:
+    """Overlap of a fit to all the features."""
+    return cross_power / (effective_penalty + feature_power)
+
+
+def full_fit_scatter(overlap: Floats, effective_penalty: Floats, ratio: Floats, feature_power: Floats, cross_power: Floats, residual_power: Floats) -> Value:
+    """Scatter of a fit to all the features."""
+    slope = cross_power / feature_power
+    mean_error = residual_power + feature_power * (slope - overlap)**2
+    return ratio * mean_error / ((1 + effective_penalty)**2 - ratio)
+
+
+def _condition_5(overlap: Floats, effective_penalty: Floats, ratio: Floats, feature_power: Floats, cross_power: Floats, residual_power: Floats) -> Mask:
+    """(1 + effective_penalty)**2 > ratio."""
+    return exceeds((1 + effective_penalty)**2, ratio)
+
+
 def fit_inflation(effective_penalty: Floats, other_penalty: Floats, coupling: Floats) -> Value:
     """Noise that two fits, or a fit and itself, have both fitted, for each unit of error."""
     uncoupled = 1 - coupling
@@ -78,7 +95,7 @@ def fit_inflation(effective_penalty: Floats, other_penalty: Floats, coupling: Fl
     return coupling / room
 
 
-def _condition_5(effective_penalty: Floats, other_penalty: Floats, coupling: Floats) -> Mask:
+def _condition_6(effective_penalty: Floats, other_penalty: Floats, coupling: Floats) -> Mask:
     """effective_penalty + other_penalty + effective_penalty*other_penalty > coupling - 1."""
     return exceeds(effective_penalty + other_penalty + effective_penalty * other_penalty, coupling - 1)
 
@@ -144,12 +161,27 @@ FORMULAS = (
         function=joint_mean_error,
     ),
     Compiled(
+        name="full_fit_overlap",
+        status="derived",
+        source="batchrisk, extending arXiv:1903.08560 to rows of any law along the signal",
+        parameters=("effective_penalty", "feature_power", "cross_power"),
+        function=full_fit_overlap,
+    ),
+    Compiled(
+        name="full_fit_scatter",
+        status="derived",
+        source="batchrisk, extending arXiv:1903.08560 to rows of any law along the signal",
+        parameters=("overlap", "effective_penalty", "ratio", "feature_power", "cross_power", "residual_power"),
+        function=full_fit_scatter,
+        conditions=(("(1 + effective_penalty)**2 > ratio", _condition_5),),
+    ),
+    Compiled(
         name="fit_inflation",
         status="derived",
         source="batchrisk, extending arXiv:2210.11445, from an assumed deterministic equivalent",
         parameters=("effective_penalty", "other_penalty", "coupling"),
         function=fit_inflation,
-        conditions=(("effective_penalty + other_penalty + effective_penalty*other_penalty > coupling - 1", _condition_5),),
+        conditions=(("effective_penalty + other_penalty + effective_penalty*other_penalty > coupling - 1", _condition_6),),
     ),
     Compiled(
         name="fit_scatter",

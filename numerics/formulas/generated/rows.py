@@ -3,7 +3,19 @@
 # mypy: no-warn-return-any
 """Composed estimators: the law of the rows."""
 
-from batchrisk.numerics.formulas.compiled import Compiled, Floats, Value
+import numpy as np
+
+from batchrisk.numerics.formulas.compiled import Compiled, Floats, Mask, Value
+
+
+def stage_sign_gain(b: Floats) -> Value:
+    """Gain of a stage that weights rows by the signs of their labels."""
+    return 1 + 2 * (b - 1) / np.pi
+
+
+def _condition_1(b: Floats) -> Mask:
+    """b whole."""
+    return np.asarray(b == np.floor(b))
 
 
 def stage_feature_power(gain: Floats, signal_share: Floats) -> Value:
@@ -22,11 +34,19 @@ def relabelled_residual_power(noise_power: Floats, cross_power: Floats, nonlinea
 
 
 def stage_signal_share(noise_power: Floats) -> Value:
-    """Wiener coefficient at a stage with its own noise level."""
+    """The signal's share of a label's power, at a stage with its own noise level."""
     return 1 / (1 + noise_power)
 
 
 FORMULAS = (
+    Compiled(
+        name="stage_sign_gain",
+        status="derived",
+        source="batchrisk, from the law of a feature given its label",
+        parameters=("b",),
+        function=stage_sign_gain,
+        conditions=(("b whole", _condition_1),),
+    ),
     Compiled(
         name="stage_feature_power",
         status="derived",
