@@ -142,7 +142,8 @@ class Part:
                 notes.append(f"This is the formula {identifier(target.name)}.")
             else:
                 notes += [front.source_line(target, prose), prose(argument.statement)]
-                notes.append(f"Name: {identifier(target.name)}.")
+                if target.name in TOPIC_OF:
+                    notes.append(f"Name: {identifier(target.name)}.")
         else:
             body = writer.conclusion(argument.steps[-1], label_for(argument), self.style.variable)
         if argument.steps and (tags := front.rests_on(premises(whole_route), self.tags)):

@@ -54,7 +54,9 @@ class Fit:
                 fits.FULL_SCATTER, inputs, "The scatter follows from the error that it leaves.", "v"
             )
             return Moments(self.overlap, scatter)
-        error = self.program.use(fits.ERROR, own | self.law, "The fit leaves an error on a new row.")
+        error = self.program.use(
+            fits.ERROR, own | self.law, "The fit leaves an error on a new row."
+        )
         inflation = self._inflation(self, self.ratio)
         inputs = own | {sym.fit_error: error, sym.inflation: inflation}
         reason = "Together these give its scatter across the signal."

@@ -16,7 +16,7 @@ from batchrisk.numerics.figures.looks import Look, looks_of
 from batchrisk.numerics.figures.panels import Panel, Series, plain_text
 from batchrisk.numerics.formulas.compiled import Floats
 
-_PANEL_INCHES = (3.4, 2.5)
+_PANEL_INCHES, _WIDE_INCHES = (3.4, 2.5), (6.8, 4.2)
 _LEGEND_ROW_INCHES = 0.16
 _TEXT_POINTS = 8
 _LEGEND: dict[str, Any] = {
@@ -36,14 +36,15 @@ _MAP_BANDS = {1: "1", 2: "2", 3: "3-4", 5: "5-9", 10: "10-29", 30: "30+", math.i
 
 def draw_figure(panels: Sequence[Panel]) -> list[Axes]:
     """On a figure that pyplot does not know of, so that no window opens and none is left behind."""
-    columns = min(len(panels), 2)
+    wide = any(panel.wide for panel in panels)
+    columns = 1 if wide else min(len(panels), 2)
     rows = math.ceil(len(panels) / columns)
     figure = Figure(dpi=200, layout="constrained")
     targets = [figure.add_subplot(rows, columns, index + 1) for index in range(len(panels))]
     keys = [_key(panel) for panel in panels]
     if len(panels) > 1 and all(key == keys[0] for key in keys):
         entries = _draw_lettered(panels, targets)[0]
-        across = 2 * _legend_columns(list(entries))
+        across = columns * _legend_columns(list(entries), wide)
         figure.legend(
             entries.values(), entries, loc="outside lower center", ncols=across, **_LEGEND
         )
@@ -51,8 +52,10 @@ def draw_figure(panels: Sequence[Panel]) -> list[Axes]:
     else:
         draw_on(panels, targets)
         labels = ([label for label, *_ in key] for key in keys)
-        legend_rows = rows * max(math.ceil(len(each) / _legend_columns(each)) for each in labels)
-    width, height = _PANEL_INCHES
+        legend_rows = rows * max(
+            math.ceil(len(each) / _legend_columns(each, wide)) for each in labels
+        )
+    width, height = _WIDE_INCHES if wide else _PANEL_INCHES
     figure.set_size_inches(width * columns, height * rows + _LEGEND_ROW_INCHES * (legend_rows + 1))
     return targets
 
@@ -68,7 +71,7 @@ def draw_on(panels: Sequence[Panel], targets: Sequence[Axes]) -> None:
                 loc="upper center",
                 bbox_to_anchor=(0.43, 0),
                 borderaxespad=4.4,
-                ncols=_legend_columns(list(entries)),
+                ncols=_legend_columns(list(entries), panels[index].wide),
                 **_LEGEND,
             )
 
@@ -82,9 +85,11 @@ def _listed(series: Series) -> bool:
     return series.style != "map" and not series.label.startswith("_")
 
 
-def _legend_columns(labels: list[str]) -> int:
+def _legend_columns(labels: list[str], wide: bool) -> int:
     half = math.ceil(len(labels) / 2)
     lengths = [len(plain_text(label)) for label in labels]
+    if wide:
+        return min(max(2 * _LEGEND_CHARACTERS // max(lengths), 1), 3)
     widest = max(lengths[:half], default=0) + max(lengths[half:], default=0)
     return 2 if widest <= _LEGEND_CHARACTERS else 1
 
@@ -134,7 +139,8 @@ def _draw(panel: Panel, axes: Axes) -> dict[str, Any]:
 
 
 def _accompanies(hidden: Series, listed: Series) -> bool:
-    return hidden.label.startswith(f"_{listed.label}, ") and hidden.style in ("line", "points")
+    is_its = hidden.label.startswith(f"_{listed.label}, ") and hidden.colour == listed.colour
+    return is_its and hidden.style in ("line", "points")
 
 
 def _infinite_level(panel: Panel) -> float:

@@ -44,7 +44,8 @@ def plotted_rows(panels: Sequence[Panel]) -> Iterator[dict[str, object]]:
         for series in panel.series:
             given = {"x": series.x, "y": series.y, "stderr": series.stderr, "z": series.z}
             columns = {name: np.ravel(v).tolist() for name, v in given.items() if v is not None}
-            names = {"panel": plain_text(panel.title), "series": plain_text(series.label)}
+            name = series.name or plain_text(series.label)
+            names = {"panel": plain_text(panel.title), "series": name}
             for values in zip(*columns.values(), strict=True):
                 if not np.isnan(values).any():
                     yield names | dict(zip(columns, values, strict=True))

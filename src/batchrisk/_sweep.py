@@ -73,12 +73,17 @@ class Sweep(Tabulated):
     def _table(self) -> Table:
         shown = [*list(_COMPOSED_COLUMNS)[:10], "theory", "mean", "stderr", "status"]
         shown = [c for c in shown if c != "xi" and any(row.get(c) is not None for row in self.rows)]
+        subject, name = "Sweep", self.rows[0]["estimator"]
+        if is_composition(name) and all(row["estimator"] == name for row in self.rows):
+            # One long line reads better in the title than in every row.
+            subject = f"Risk of {name}, in theory and as the mean"
+            shown.remove("estimator")
         rows = [
             [StandardError(row[c]) if c == "stderr" else row[c] for c in shown] for row in self.rows
         ]
         notes = [f"Warning: {w}." for w in dict.fromkeys(row["warning"] for row in self.rows) if w]
-        title = "Sweep of {trials} trials a row, seed {seed}, method {method}".format(
-            **self.rows[0]
+        title = "{} of {trials} trials a row, seed {seed}, method {method}".format(
+            subject, **self.rows[0]
         )
         return Table(title, rows, shown, notes, digits=5)
 

@@ -12,6 +12,14 @@ from batchrisk._cli import options
 @click.command()
 @click.argument("name", required=False)
 @click.option("--all", "everything", is_flag=True, help="Every figure, into the folder of -o.")
+@click.option(
+    "--estimator",
+    "estimators",
+    multiple=True,
+    help="A name or a composition, for the figure 'estimators'. May be repeated.",
+)
+@click.option("--label", "labels", multiple=True, help="The label of each --estimator, in order.")
+@options.with_parameters(many=True)
 @options.number("--gamma", help="Features per sample, p/n.", many=True)
 @options.noise(many=True)
 @options.batch(many=True)
@@ -29,7 +37,13 @@ from batchrisk._cli import options
     help="The kind of file, where -o does not name one.",
 )
 def figure(
-    name: str | None, everything: bool, output: Path | None, suffix: str, **given: Any
+    name: str | None,
+    everything: bool,
+    estimators: tuple[str, ...],
+    labels: tuple[str, ...],
+    output: Path | None,
+    suffix: str,
+    **given: Any,
 ) -> None:
     """Draw a figure, and write its numbers beside it as CSV.
 
@@ -46,6 +60,9 @@ def figure(
             defaults = ", ".join(f"{option} = {value}" for option, value in recipe.defaults.items())
             click.echo(f"{key}: {recipe.caption}\n    {defaults or 'no parameters'}")
         return
+    if labels and not len(estimators) == len(labels) == len(set(labels)):
+        raise ValueError("give one --label for each --estimator, all different, or none")
+    given["estimators"] = dict(zip(labels, estimators, strict=False)) or estimators or None
     if everything and output is not None:
         output.mkdir(parents=True, exist_ok=True)
     for key in RECIPES if everything else [match_name("figure", name, RECIPES)]:
@@ -56,15 +73,17 @@ def figure(
         own = {
             option: value
             for option, value in given.items()
-            if not everything or _takes(RECIPES[key].defaults, option)
+            if not everything or _takes(RECIPES[key], option)
         }
         numbers = br.figure(key, **own).save(path)
         click.echo(f"Wrote {path} and {numbers}")
 
 
-def _takes(defaults: Any, option: str) -> bool:
+def _takes(recipe: Any, option: str) -> bool:
     """With --all, each figure gets those of the options that it uses."""
-    return option in ("seed", "jobs") or ("xi" if option.startswith("snr") else option) in defaults
+    if option in ("seed", "jobs") or recipe.takes_estimators:
+        return True
+    return ("xi" if option.startswith("snr") else option) in recipe.defaults
 
 
 COMMANDS = (figure,)

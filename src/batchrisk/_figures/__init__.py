@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from io import BytesIO
 from os import PathLike
@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from batchrisk._figures.catalogue import RECIPES
 from batchrisk._figures.recipe import settle
 from batchrisk._types import Argument
+from batchrisk.numerics.estimators.stages import Estimator
 from batchrisk.numerics.figures import drawing, saving
 from batchrisk.numerics.figures.panels import Panel
 from batchrisk.numerics.inputs.names import match_name
@@ -87,6 +88,7 @@ class Plot:
 def figure(
     name: int | str,
     *,
+    estimators: Sequence[Any] | Mapping[str, Any] | Estimator | None = None,
     gamma: Argument = None,
     snr: Argument = None,
     snr_db: Argument = None,
@@ -98,6 +100,7 @@ def figure(
     jobs: int = 1,
     axes: Axes | Sequence[Axes] | None = None,
     progress: bool | None = None,
+    **parameters: Argument,
 ) -> Plot:
     """Draw a figure, by the paper's number or by name.
 
@@ -105,6 +108,10 @@ def figure(
     ----------
     name : int or str
         ``batchrisk figure`` lists the names, and the parameters that each figure takes.
+    estimators : list or dict, optional
+        For the figure "estimators": names, compositions or their text, each alone or in a pair
+        with a dict of its parameters. The keys of a dict are the labels. That figure simulates
+        at each `gamma`, and draws an estimator that has no formula as points only.
     gamma, snr, snr_db, xi, b : float or list of float, optional
         What the figure holds fixed: p/n, the noise level in one of three forms, the batch size.
     n, trials : int, optional
@@ -113,6 +120,8 @@ def figure(
         As in `simulate`.
     axes : Axes or sequence of Axes, optional
         Your own axes, one for each panel.
+    **parameters : float or list of float
+        Like `b`, these go to each of the `estimators` that takes them, with a curve for each value.
 
     Returns
     -------
@@ -128,10 +137,14 @@ def figure(
     >>> import batchrisk as br
     >>> len(br.figure(3, xi=[0.4, 0.9]).axes)
     2
+    >>> mine = {"signs": "batches(b, signs) | ridge(1)", "the paper's": ("bmn", {"b": 4})}
+    >>> br.figure("estimators", estimators=mine, b=2, gamma=2, n=20, trials=5).rows[-1]["series"]
+    "the paper's"
     """
     name = match_name("figure", str(name), RECIPES)
     recipe = RECIPES[name]
-    given = {"gamma": gamma, "b": b, "n": n, "trials": trials}
+    given = {"estimators": estimators, "gamma": gamma, "b": b, "n": n, "trials": trials}
+    given |= parameters
     settings = settle(name, recipe, given, (snr, snr_db, xi), seed, jobs, progress)
     panels = tuple(recipe.panels(settings))
     if axes is None:

@@ -5,6 +5,7 @@ from functools import partial
 from batchrisk._figures import (
     against_averaging,
     best_size,
+    estimators,
     latent,
     moreau,
     moreau_losses,
@@ -111,6 +112,7 @@ RECIPES = {
         latent.latent_space,
         {"b": (2, 8), "xi": 0.8, "n": 200, "trials": 40},
     ),
+    "estimators": estimators.RECIPE,
     "moreau-losses": moreau_losses.RECIPE,
     **moreau.RECIPES,
 }

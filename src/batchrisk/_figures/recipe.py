@@ -43,6 +43,8 @@ class Settings:
     trials: int = 0
     grows: bool = False
     how: Mapping[str, Any] = field(default_factory=dict)
+    estimators: object = None
+    parameters: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Recipe:
     caption: str
     panels: Callable[[Settings], Iterable[Panel]]
     defaults: Mapping[str, Any]
+    takes_estimators: bool = False
 
 
 def settle(
@@ -64,6 +67,12 @@ def settle(
     values = {key: value for key, value in given.items() if value is not None}
     if any(level is not None for level in noise):
         values["xi"] = noise_level(*noise)["xi"]
+    own: dict[str, Any] = {}
+    if recipe.takes_estimators:
+        own["estimators"] = values.pop("estimators", None)
+        own["parameters"] = {
+            key: values.pop(key) for key in [*values] if key not in recipe.defaults
+        }
     if unused := [key for key in values if key not in recipe.defaults]:
         takes = ", ".join(recipe.defaults) or "no parameters"
         raise ValueError(f"figure {name} does not use {', '.join(unused)}; it takes {takes}")
@@ -76,7 +85,7 @@ def settle(
         values["n"] = whole_number("n", values["n"], at_least=20)
         values["trials"] = trial_count(values["trials"])
     sampling(seed, jobs=jobs)
-    return Settings(**values, how={"seed": seed, "jobs": jobs, "progress": progress})
+    return Settings(**values, **own, how={"seed": seed, "jobs": jobs, "progress": progress})
 
 
 @dataclass(frozen=True)
