@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
+NOTE = ROOT / "docs" / "note.md"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -15,7 +16,7 @@ def blocks(page, language):
 
 
 def pages_with(language):
-    chosen = [page for page in PAGES if blocks(page, language)]
+    chosen = [page for page in PAGES if blocks(page, language) and page != NOTE]
     # The manual's Python examples run simulations; the README's stay in the quick loop.
     slow = pytest.mark.slow if language == "python" else ()
     cases = [pytest.param(p, id=p.name, marks=() if p.parent == ROOT else slow) for p in chosen]
@@ -32,6 +33,18 @@ def test_python_examples_run(page):
     namespace = {"__name__": "example"}
     for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), namespace)
+
+
+@pytest.mark.slow
+def test_one_line_becomes_a_note_of_two_pages(pdflatex):
+    (script,) = blocks(NOTE, "python")
+    assert len(script.splitlines()) <= 30
+    exec(compile(script, NOTE.name, "exec"), {"__name__": "example"})
+    note = Path("note.tex").read_text(encoding="utf-8")
+    for part in ("Result", "Assumptions", r"\square", r"\toprule", r"\includegraphics"):
+        assert part in note
+    assert "[2]" not in note
+    assert pdflatex(note) == 2
 
 
 @pages_with("console")

@@ -11,6 +11,8 @@ _ESCAPES = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    # The text fonts would close every quotation, and open none.
+    '"': r"\texttt{\char34}",
     **dict.fromkeys("\n\r\t", " "),
     "\N{LESS-THAN OR EQUAL TO}": r"$\leq$",
     "\N{GREATER-THAN OR EQUAL TO}": r"$\geq$",
@@ -54,7 +56,7 @@ def _character(character: str) -> str:
 
 def identifier(name: str) -> str:
     """A name in typewriter type, with that font's own underscore, bar, braces and the like."""
-    pieces = re.split(r"([_|<>{}\\])", name)
+    pieces = re.split(r'([_|<>{}"\\])', name)
     pieces[::2] = map(escape, pieces[::2])
     pieces[1::2] = (rf"\char{ord(character)}{{}}" for character in pieces[1::2])
     return rf"\texttt{{{''.join(pieces)}}}"

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from itertools import product
 
 from batchrisk.derivations.engine import claims
 from batchrisk.derivations.engine.argument import Argument, all_steps, premises, problems
@@ -18,7 +17,6 @@ from batchrisk.derivations.render.prose import Prose
 from batchrisk.derivations.render.statement import restated
 from batchrisk.theory.batch import noise
 from batchrisk.theory.catalogue import TOPIC_OF
-from batchrisk.theory.core.quantity import unfold
 from batchrisk.theory.core.record import Record
 
 _NAMES = ("Gaussian", "Huber", "Lipschitz", "Moreau", "Wiener")
@@ -180,10 +178,6 @@ class Part:
         writer.prose.naming.change_subject()
         if target and part.steps:
             writer.prose.naming.concludes(part.steps[last].result, target.value)
-        if target and part is top and not part.from_user:
-            for step, shorthand in product(part.steps, target.folded):
-                if step.notation == shorthand.notation and unfold(step.result) == unfold(shorthand):
-                    writer.prose.naming.concludes(step.result, shorthand)
         if target and part.is_definition and not self.in_full and writer.repeats_statement(target):
             return
         if target and not part.steps:

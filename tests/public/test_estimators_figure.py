@@ -1,0 +1,83 @@
+"""The figure of a user's own list of estimators."""
+
+import csv
+
+import numpy as np
+import pytest
+
+import batchrisk as br
+from batchrisk.estimators import batches, min_norm
+
+QUICK = {"n": 20, "trials": 3, "gamma": [2, 3]}
+UNCOVERED = "bag(batches(2) | min_norm(), members=2, share=0.5)"
+
+
+def drawn(estimators, **options):
+    return br.figure("estimators", estimators=estimators, **QUICK | options)
+
+
+def series(plot):
+    return list(dict.fromkeys(row["series"] for row in plot.rows))[1:]
+
+
+def test_lines_are_the_formula_and_points_are_the_simulation():
+    mine = batches("b", "signs") | min_norm()
+    rows = drawn({"mine": (mine, {"b": 2})}, snr=2, seed=5).rows
+    line, points = ([r for r in rows if r["series"] == name] for name in ("mine, limit", "mine"))
+    gamma = [row["x"] for row in line]
+    assert (gamma[0], gamma[-1]) == (2, 3)
+    assert np.allclose([row["y"] for row in line], br.risk(mine, gamma=gamma, snr=2, b=2))
+    run = br.simulate(mine, snr=2, b=2, seed=5, **QUICK)
+    assert np.allclose([(row["y"], row["stderr"]) for row in points], np.c_[run.mean, run.stderr])
+
+
+def test_without_a_formula_there_are_only_points():
+    assert series(drawn({"bagged": UNCOVERED})) == ["bagged"]
+    rows = drawn({"paper": "batches(2, normalise=False) | min_norm()"}, gamma=[0.1, 2]).rows
+    assert 0.5 < min(row["x"] for row in rows if row["series"] == "paper, limit") < 0.52
+
+
+def test_a_shared_parameter_goes_to_those_that_take_it():
+    plot = drawn(["min-norm", "bmn", ("sbmn", {"b": 5}), "ridge(t)"], b=[2, 4], t=1)
+    assert series(plot)[1::2] == [
+        "min-norm",
+        "bmn, b = 2",
+        "bmn, b = 4",
+        "sbmn, b = 5",
+        'ridge("t"), t = 1',
+    ]
+
+
+def test_labels_stay_text(cli, tmp_path):
+    labels = ["=1+1", r"$\nosuch$ costs $5", "_hidden"]
+    plot = drawn(dict.fromkeys(labels, "min-norm"))
+    shown = [text.get_text() for text in plot.axes[0].get_legend().get_texts()]
+    assert [text.strip().replace(r"\$", "$") for text in shown[1:]] == labels
+
+    given = [word for label in labels for word in ("--estimator", "ridge(t)", "--label", label)]
+    line = f"figure estimators --n 20 --trials 3 --set t=1 --jobs 1 -o {tmp_path}/mine.png"
+    assert cli(line, *given).status == 0
+    with (tmp_path / "mine.csv").open(encoding="utf-8") as file:
+        assert {row["series"] for row in csv.DictReader(file)} >= {f"'{it}" for it in labels}
+
+
+@pytest.mark.parametrize(
+    ("estimators", "options", "cause"),
+    [
+        ([], {}, "is empty"),
+        (3, {}, "must be a list"),
+        ([("bmn", 3)], {}, "paired with a dict"),
+        (["ridge(t)"], {}, "needs a value for t"),
+        (["min-norm"], {"t": 1}, "none of these estimators uses t"),
+        (["bmn", "bmn"], {}, "two curves would have the label"),
+        (["bmn"], {"b": range(1, 30)}, "at most 24 curves"),
+    ],
+)
+def test_bad_lists_are_named(estimators, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        drawn(estimators, **options)
+
+
+def test_other_figures_take_no_list(cli):
+    assert "does not use estimators" in cli("figure 3 --estimator bmn").err
+    assert "one --label for each" in cli("figure estimators --label mine").err
