@@ -395,6 +395,8 @@ class Script(Working):
     def steps(self) -> tuple[Step, ...]:
         return tuple(self._steps)
 
-    def claim(self, reason: str, claim: claims.Claim, name: str) -> sp.Expr:
+    def claim(
+        self, reason: str, claim: claims.Claim, name: str, where: Iterable[Value] = ()
+    ) -> sp.Expr:
         """A step of a kind that has no method of its own."""
-        return self._add(reason, claim, None, name)
+        return self._add(reason, claim, None, name, where)

@@ -1,11 +1,16 @@
 """The shape of sums and products as a reader expects them, shared by every printer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
 
 import sympy as sp
 
 from batchrisk.theory.core.quantity import Quantity, as_written, unfold
 from batchrisk.theory.parameters import PARAMETERS
+
+Values = Mapping[sp.Symbol, sp.Expr]
+
+_NONE: Values = MappingProxyType({})
 
 
 def keeping(expr: sp.Basic, keep: Callable[[Quantity], bool]) -> sp.Basic:
@@ -64,42 +69,48 @@ def _factors(expr: sp.Expr) -> list[sp.Expr]:
     return [part for factor in expr.args for part in _factors(factor)] if expr.is_Mul else [expr]
 
 
-def arrange(expr: sp.Basic) -> sp.Basic:
+def arrange(expr: sp.Basic, typical: Values = _NONE) -> sp.Basic:
     """Reorder an expression that SymPy has evaluated: `1 - xi`, not `-(xi - 1)`."""
     if isinstance(expr, Quantity | sp.CRootOf) or not expr.args:
         return expr
     if expr.is_Add:
-        terms = [arrange(term) for term in expr.as_ordered_terms()]
+        terms = [arrange(term, typical) for term in expr.as_ordered_terms()]
         return sp.Add(*sorted(terms, key=lambda term: signed_terms(term)[0][0]), evaluate=False)
     if expr.is_Mul or expr.is_Pow:
-        return _arrange_product(expr)
+        return _arrange_product(expr, typical)
     with sp.evaluate(True):
-        arguments = [arrange(argument) for argument in expr.args]
+        arguments = [arrange(argument, typical) for argument in expr.args]
     with as_written():
         return expr.func(*arguments)
 
 
-def _arrange_product(expr: sp.Expr) -> sp.Expr:
+def _arrange_product(expr: sp.Expr, typical: Values) -> sp.Expr:
     coefficient, rest = expr.as_coeff_Mul()
     factors = []
     for factor in sorted(sp.Mul.make_args(rest), key=_factor_order):
         base, exponent = factor.args if factor.is_Pow else (factor, sp.S.One)
-        if base.is_Add and exponent.is_Integer and _reads_backwards(base):
+        if base.is_Add and exponent.is_Integer and _reads_backwards(base, typical):
             base, coefficient = -base, coefficient * (-1) ** exponent
-        power = sp.Pow(arrange(base), arrange(exponent), evaluate=False)
+        power = sp.Pow(arrange(base, typical), arrange(exponent, typical), evaluate=False)
         factors.append(power.base if exponent == 1 else power)
     return product([coefficient, *factors] if coefficient != 1 else factors)
 
 
-def _reads_backwards(total: sp.Expr) -> bool:
-    """Whether a sum is negative where shares are 0.9 and other parameters comfortably large."""
+def _reads_backwards(total: sp.Expr, typical: Values) -> bool:
+    value = typical_value(total, typical)
+    return bool(value.is_number and value.is_negative)
+
+
+def typical_value(expr: sp.Expr, given: Values) -> sp.Expr:
+    """Where shares are 0.9 and other parameters comfortably large, unless a value is given."""
+    if expr.has(sp.Integral, sp.erfinv):
+        return sp.S.Half
     typical = {}
-    for symbol in total.free_symbols:
+    for symbol in expr.free_symbols:
         parameter = PARAMETERS.get(symbol.name)
         is_share = parameter is not None and 1 in (parameter.below, parameter.at_most)
         typical[symbol] = sp.Rational(9, 10) if is_share else sp.Integer(3)
-    value = total.xreplace(typical)
-    return bool(value.is_number and value.is_negative)
+    return expr.xreplace({**typical, **given})
 
 
 def _factor_order(factor: sp.Expr) -> tuple[int, int]:

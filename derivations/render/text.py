@@ -64,10 +64,10 @@ def written_out(expr: sp.Basic, folded: Container[Quantity] = ()) -> str:
     return to_text(keeping(expr, folded.__contains__))
 
 
-def condition_text(condition: sp.Rel) -> str:
+def condition_text(condition: sp.Rel, folded: Container[Quantity] = ()) -> str:
     if isinstance(condition.rhs, sp.floor):
         return f"{condition.lhs} whole"
-    return written_out(condition)
+    return written_out(condition, folded)
 
 
 def domain_text(record: Record) -> str:
@@ -79,7 +79,8 @@ def domain_text(record: Record) -> str:
         if parameter.whole:
             text += " whole"
         parts.append(f"{text} or inf" if symbol == record.infinite else text)
-    return ", ".join([*parts, *map(condition_text, record.conditions)]) or "any setting"
+    parts += [condition_text(it, record.named_in_domain) for it in record.conditions]
+    return ", ".join(parts) or "any setting"
 
 
 def record_text(record: Record) -> str:

@@ -12,7 +12,6 @@ import sympy as sp
 from batchrisk.derivations.catalogue import written
 from batchrisk.derivations.engine.argument import Argument
 from batchrisk.derivations.engine.steps import Script
-from batchrisk.derivations.render.text import condition_text
 from batchrisk.numerics.calculus import domain
 from batchrisk.numerics.calculus.best import Plan, plan_for
 from batchrisk.numerics.calculus.forms import Form, Forms, NoRegime
@@ -22,10 +21,9 @@ from batchrisk.numerics.calculus.walk import Walk
 from batchrisk.numerics.estimators.stages import Chain, Estimator, NoFormula, Stage
 from batchrisk.numerics.estimators.trees import all_stages, names_in, transformed
 from batchrisk.numerics.estimators.values import require_in_range, slot_values
-from batchrisk.numerics.formulas.arrays import relation_holds
-from batchrisk.numerics.formulas.codegen.printer import ONE_MINUS_XI, with_noise_share
-from batchrisk.numerics.formulas.compiled import Compiled, Floats, Mask, arguments_for
+from batchrisk.numerics.formulas.compiled import Compiled, Floats
 from batchrisk.numerics.formulas.points import Points
+from batchrisk.numerics.formulas.user_formula import array_compiled
 from batchrisk.numerics.inputs.checks import one_number
 from batchrisk.numerics.inputs.problem import NOISE_ARGUMENTS, noise_level
 from batchrisk.numerics.inputs.shapes import flatten
@@ -34,7 +32,7 @@ from batchrisk.theory.composed import combiners, shapes
 from batchrisk.theory.composed.setting import CALCULUS
 from batchrisk.theory.composed.symbols import Risk
 from batchrisk.theory.core.parameter import Parameter
-from batchrisk.theory.core.quantity import Quantity, substitute, unfold
+from batchrisk.theory.core.quantity import Quantity, substitute
 from batchrisk.theory.core.record import Record
 from batchrisk.theory.core.setting import Setting
 from batchrisk.theory.core.symbols import symbol_for
@@ -94,7 +92,7 @@ def composed(tree: Estimator, at: Mapping[str, object] | None) -> Composed:
         table=table,
         setting=Setting(" ".join([f"The estimator is `{tree}`.", *meanings]), within=CALCULUS),
     )
-    compiled = _compiled(record, plan)
+    compiled = array_compiled(record, partial(_values, plan))
     steps = partial(_write, forms=forms, named=named)
     return Composed(record, compiled, written(record, steps))
 
@@ -164,31 +162,11 @@ def _identifier(notation: str, index: int, table: tuple[Parameter, ...]) -> str:
     return f"{name}_{index}" if name in [parameter.name for parameter in table] else name
 
 
-def _compiled(record: Record, plan: Plan) -> Compiled:
+def _values(plan: Plan, points: Points) -> Floats:
     """The program gives the values, since it is free of the cancellation in the written form."""
-    names = arguments_for(record.parameters)
-    symbols = (*record.symbols, ONE_MINUS_XI)
-
-    def values(*columns: Floats) -> Floats:
-        points = dict(zip(names, columns, strict=True))
-        require_in_range(plan.tree, points)
-        with np.errstate(all="ignore"):
-            return values_of(plan.tree, plan.tuned, points, None)["risk"]
-
-    def test(condition: sp.Rel, *columns: Floats) -> Mask:
-        plain = condition.func(
-            *(unfold(with_noise_share(it)) for it in condition.args), evaluate=False
-        )
-        return relation_holds(plain, dict(zip(symbols, columns, strict=False)))
-
-    return Compiled(
-        record.name,
-        record.source.status,
-        record.source.citation,
-        record.parameters,
-        values,
-        tuple((condition_text(it), partial(test, it)) for it in record.conditions),
-    )
+    require_in_range(plan.tree, points)
+    with np.errstate(all="ignore"):
+        return values_of(plan.tree, plan.tuned, points, None)["risk"]
 
 
 def _write(w: Script, forms: Forms, named: Mapping[sp.Basic, sp.Basic]) -> None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import mpmath
+import numpy as np
 import sympy as sp
 
 from batchrisk.numerics.formulas.compiled import Compiled
@@ -12,11 +13,13 @@ from batchrisk.numerics.formulas.precise import (
     exact_noise,
     exact_number,
     precise,
+    require_range,
     require_ranges,
 )
 from batchrisk.numerics.inputs.checks import checked, whole_number
 from batchrisk.numerics.inputs.problem import NOISE_ARGUMENTS, noise_level, the_noise_argument
 from batchrisk.numerics.inputs.shapes import flatten, restore
+from batchrisk.theory.batch.noise import NU
 from batchrisk.theory.core.record import Record
 
 
@@ -29,6 +32,10 @@ def call(record: Record, compiled: Compiled, arguments: dict[str, Any]) -> Any:
 def points_for(record: Record, arguments: dict[str, Any]) -> tuple[tuple[int, ...], Points]:
     """The arguments, checked and broadcast together."""
     own, noise = _sorted_out(record, arguments)
+    if noise.get("nu") is not None:
+        with np.errstate(divide="ignore"):
+            noise["snr"] = 1 / np.abs(checked("nu", noise["nu"], like=NU))
+    noise.pop("nu", None)
     arrays = {
         name: checked(
             name, value, like=record.parameter(name), infinite=name == str(record.infinite)
@@ -45,24 +52,47 @@ def call_precisely(record: Record, digits: int, arguments: dict[str, Any]) -> mp
         raise ValueError(f"digits = {digits} is out of range: it must be at most {MAX_DIGITS}")
     own, noise = _sorted_out(record, arguments)
     point = {name: exact_number(name, value) for name, value in own.items()}
+    if noise.get("nu") is not None:
+        require_range(NU, level := exact_number("nu", noise["nu"]))
+        noise["snr"] = 1 / level if level else sp.oo
     if noise:
         point |= exact_noise(*the_noise_argument(noise))
+    return precise_at(record, int(digits), point)
+
+
+def precise_at(record: Record, digits: int, point: dict[str, sp.Expr]) -> mpmath.mpf:
     if any(part.has(sp.Integral) for part in (record.expr, *record.conditions)):
         # Arb is loaded only for these.
         from batchrisk.numerics.formulas.integrals import without_integrals
 
         require_ranges(record, point)
-        record = without_integrals(record, int(digits), point)
-    return precise(record, int(digits), point)
+        record = without_integrals(record, digits, point)
+    try:
+        value = precise(record, digits, point)
+    except (ZeroDivisionError, NameError, TypeError):
+        value = mpmath.nan
+    if mpmath.isnan(value) or mpmath.im(value):
+        where = ", ".join(f"{name} = {point[name].evalf(15)}" for name in record.parameters)
+        raise ValueError(f"{record.name} has no real value that can be computed at {where}")
+    return value.real
 
 
 def _sorted_out(record: Record, arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The other arguments with defaults filled in, and those of the noise if the record has any."""
-    names = [name for name in record.parameters if name not in NOISE_ARGUMENTS]
-    noise = NOISE_ARGUMENTS if len(names) < len(record.parameters) else ()
+    offered = [entry.name for entry in record.arguments]
+    names = [name for name in offered if name not in NOISE_ARGUMENTS]
+    noise: tuple[str, ...] = NOISE_ARGUMENTS if len(names) < len(offered) else ()
+    takes = ", ".join([*names, *noise]) or "no arguments"
+    if noise and "nu" in arguments and "nu" not in names:
+        if any(arguments.get(name) is not None for name in noise):
+            raise ValueError("give the noise as exactly one of snr, snr_db, xi and nu")
+        noise = (*noise, "nu")
     if unused := [name for name in arguments if name not in (*names, *noise)]:
-        takes = ", ".join([*names, *noise]) or "no arguments"
         raise ValueError(f"{record.name} does not use {', '.join(unused)}; it takes {takes}")
+    # What has dropped out of a computed formula may be given, and need not be.
+    names = [name for name in names if name in record.parameters or name in arguments]
+    if not {*noise} & {*record.parameters, *arguments}:
+        noise = ()
     own = {name: arguments.get(name, record.parameter(name).default) for name in names}
     if missing := [name for name, value in own.items() if value is None]:
         raise ValueError(f"{record.name} needs {', '.join(missing)}")

@@ -1,37 +1,75 @@
 """Numeric functions for records that are made at run time."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
+import mpmath
 import numpy as np
+import sympy as sp
 
-from batchrisk.derivations.engine.decide import attempt
-from batchrisk.numerics.formulas.codegen.modules import module_text
-from batchrisk.numerics.formulas.compiled import Compiled, Floats
-from batchrisk.numerics.formulas.precise import float_value, mpmath_value
-from batchrisk.numerics.verification.accuracy import check_accuracy
+from batchrisk.derivations.render.text import condition_text
+from batchrisk.numerics.formulas.bounded import Evaluation
+from batchrisk.numerics.formulas.calls import precise_at
+from batchrisk.numerics.formulas.compiled import Compiled, Floats, Mask, arguments_for
+from batchrisk.numerics.formulas.points import Points, count
+from batchrisk.numerics.formulas.precise import exact_number
 from batchrisk.theory.core.record import Record
+
+TOLERANCE = 1e-12
+
+_FLOAT_DIGITS = 17
+# A condition holds at infinity if it holds this far out.
+_FAR = 1e30
 
 
 def compile_checked(record: Record) -> Compiled:
-    """Generated NumPy code if it passes the check against mpmath; otherwise mpmath itself."""
-    namespace: dict[str, Any] = {}
-    # This is our generator's output for a parsed expression, and never a user's text.
-    exec(module_text("A user's formula", [record]), namespace)
-    compiled: Compiled = namespace["FORMULAS"][0]
-    if attempt(lambda: check_accuracy(record, compiled).ok):
-        return compiled
+    """Floating point wherever its error is bounded by `TOLERANCE`, and many digits elsewhere."""
+    return array_compiled(record, partial(_checked_values, record))
 
-    def exact(*columns: Floats) -> Floats:
-        points = (
-            dict(zip(compiled.arguments, row, strict=True)) for row in zip(*columns, strict=True)
-        )
-        values = np.array([float_value(partial(mpmath_value, record), point) for point in points])
-        if np.isnan(values).any():
-            raise FloatingPointError("it is not a real number there")
-        return values
 
-    return replace(
-        compiled, function=exact, infinite=compiled.infinite and (compiled.infinite[0], exact)
+def array_compiled(record: Record, values: Callable[[Points], Floats]) -> Compiled:
+    """The record's conditions, around a function that gives its values, at infinity too."""
+    names = arguments_for(record.parameters)
+
+    def function(*columns: Floats) -> Floats:
+        return values(dict(zip(names, columns, strict=True)))
+
+    def holds(condition: sp.Rel, *columns: Floats) -> Mask:
+        points = {
+            name: np.where(np.isinf(column), _FAR, column)
+            for name, column in zip(names, columns, strict=True)
+        }
+        return np.broadcast_to(Evaluation(points).holds(condition), count(points))
+
+    tests = tuple(
+        (condition_text(it, record.named_in_domain), partial(holds, it)) for it in record.conditions
     )
+    infinite = None if record.infinite is None else (record.infinite.name, function)
+    status, source = record.source.status, record.source.citation
+    return Compiled(record.name, status, source, record.parameters, function, tests, infinite)
+
+
+def _checked_values(record: Record, points: Points) -> Floats:
+    if not (size := count(points)):
+        return np.empty(0)
+    at_infinity = record.infinite is not None and np.isinf(points[record.infinite.name]).all()
+    with np.errstate(all="ignore"):
+        found = Evaluation(points).of(record.limit if at_infinity else record.value)
+        values, errors = (np.array(np.broadcast_to(it, size), dtype=np.float64) for it in found)
+        is_sure = (errors == 0) | (np.isfinite(values) & (errors <= TOLERANCE * np.abs(values)))
+    anywhere = record if is_sure.all() else replace(record, conditions=(), folded=())
+    for index in np.flatnonzero(~is_sure):
+        values[index] = _exactly(anywhere, {name: it[index] for name, it in points.items()})
+    return values
+
+
+def _exactly(record: Record, floats: dict[str, float]) -> float:
+    point = {name: exact_number(name, float(value)) for name, value in floats.items()}
+    if "xi" in point:
+        # Each share is accurate where it is small, and their ratio keeps both accuracies.
+        point["xi"] /= point["xi"] + point["one_minus_xi"]
+    value = precise_at(record, _FLOAT_DIGITS, point)
+    if mpmath.isfinite(value) and np.isinf(float(value)):
+        raise FloatingPointError("overflow")
+    return float(value)

@@ -10,6 +10,8 @@ from ._bias_path import BiasPath as BiasPath
 from ._bias_path import bias_path as bias_path
 from ._check_formula import FormulaCheck as FormulaCheck
 from ._check_formula import check_formula as check_formula
+from ._compare import Comparison as Comparison
+from ._compare import compare as compare
 from ._compression import Compression as Compression
 from ._compression import compression as compression
 from ._derivation import Derivation as Derivation

@@ -5,7 +5,6 @@ from typing import Any
 
 from batchrisk._formula import Formula
 from batchrisk.derivations.batch.rules import rule_argument, rule_record
-from batchrisk.numerics.formulas.user_formula import compile_checked
 
 
 def batch_rule_risk(*, gain: Any, scale: Any = 1, name: str = "custom_rule_risk") -> Formula:
@@ -40,4 +39,4 @@ def batch_rule_risk(*, gain: Any, scale: Any = 1, name: str = "custom_rule_risk"
     if not isinstance(name, str) or not re.fullmatch(r"[a-z][a-z0-9_]{0,60}_risk", name):
         raise ValueError(f"name = {name!r} must be lower-case words joined by _, ending in _risk")
     record = rule_record(name, gain, scale)
-    return Formula(record, compile_checked(record), rule_argument(record))
+    return Formula(record, None, rule_argument(record))

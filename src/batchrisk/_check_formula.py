@@ -229,7 +229,7 @@ def _claim(formula: Any, choice: Choice) -> Callable[[Points], float]:
     if isinstance(formula, str):
         formula = formulas().get(formula, formula)
     if isinstance(formula, Formula):
-        names = formula.parameters
+        names = formula._compiled.parameters
     else:
         symbols = {name: SYMBOLS[name] for name in _CLAIM_SYMBOLS} | SHORTHANDS
         symbols |= {name: sp.Symbol(name, real=True) for name in choice.values}

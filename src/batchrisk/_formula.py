@@ -1,17 +1,23 @@
 """`Formula`, `formula` and `formulas`."""
 
+import pickle
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Self
 
 import mpmath
 import sympy as sp
 
 from batchrisk._display import Table
+from batchrisk._operations import Operations
 from batchrisk._types import Numbers
+from batchrisk.derivations.algebra.noise import for_numbers
+from batchrisk.derivations.algebra.reading import supplied
+from batchrisk.derivations.algebra.results import Operand
+from batchrisk.derivations.catalogue import argument_for
 from batchrisk.derivations.engine.argument import Argument
 from batchrisk.derivations.own.equality import compare_with
 from batchrisk.derivations.render.document import Style
@@ -28,13 +34,16 @@ from batchrisk.numerics.formulas.generated import FORMULAS
 from batchrisk.numerics.formulas.user_formula import compile_checked
 from batchrisk.numerics.inputs.names import match_name
 from batchrisk.theory.catalogue import RECORDS
+from batchrisk.theory.core.quantity import as_written
 from batchrisk.theory.core.record import Record
 from batchrisk.theory.core.status import status_label
 
 
 @dataclass(frozen=True, repr=False)
-class Formula:
+class Formula(Operations):
     """One result in one regime: a SymPy expression, with its numeric function.
+
+    `+ - * / **` with another formula, a number or SymPy give a formula, on the common domain.
 
     Attributes
     ----------
@@ -44,7 +53,8 @@ class Formula:
     parameters : tuple of str
         The keywords of a call.
     status : str
-        One of "published" (and then reconstructed), "classical", "derived" and "approximate".
+        One of "published" (and then reconstructed), "classical", "derived", "approximate" and,
+        for a user's own expression, "supplied".
 
     Examples
     --------
@@ -53,8 +63,25 @@ class Formula:
     """
 
     _record: Record
-    _compiled: Compiled = field(compare=False)
+    _own_compiled: Compiled | None = field(default=None, compare=False)
     _own_argument: Argument | None = field(default=None, compare=False)
+
+    @cached_property
+    def _numeric(self) -> Record:
+        """The record whose parameters `_compiled` takes."""
+        return self._record if self._own_compiled else for_numbers(self._record)
+
+    @cached_property
+    def _compiled(self) -> Compiled:
+        return self._own_compiled or compile_checked(self._numeric)
+
+    @property
+    def _operand(self) -> Operand:
+        return Operand(self._record, self._own_argument or argument_for(self.name))
+
+    @classmethod
+    def _of(cls, operand: Operand) -> Self:
+        return cls(operand.record, None, operand.argument)
 
     @property
     def name(self) -> str:
@@ -143,7 +170,9 @@ class Formula:
         >>> formula("noise_share").equals("1 - xi")
         True
         """
-        verdict = compare_with(self._record, other.expr if isinstance(other, Formula) else other)
+        verdict = compare_with(
+            self._numeric, other._numeric.expr if isinstance(other, Formula) else other
+        )
         if verdict.outcome == "undecided":
             raise ValueError(f"whether this equals {self.name} is {verdict}")
         if verdict.outcome == "checked":
@@ -152,9 +181,9 @@ class Formula:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Functions generated at run time do not pickle, so the record travels instead.
-        if FORMULAS.get(self.name) is self._compiled:
+        if self._own_compiled and self._own_compiled is FORMULAS.get(self.name):
             return formula, (self.name,)
-        return _rebuilt, (self._record, self._own_argument)
+        return _unpickled, (pickle.dumps((self._record, self._own_argument)),)
 
     def __call__(self, **arguments: Any) -> Numbers:
         """The value in floating point, by generated NumPy code.
@@ -162,7 +191,7 @@ class Formula:
         Parameters
         ----------
         **arguments : float or array
-            The formula's `parameters`, with the noise as one of `snr`, `snr_db` and `xi`.
+            The formula's `parameters`, with the noise as one of `snr`, `snr_db`, `xi` and `nu`.
 
         Returns
         -------
@@ -179,7 +208,7 @@ class Formula:
         >>> formula("min_norm_risk")(gamma=[2, 3], snr=1).round(3)
         array([1.5  , 1.167])
         """
-        value: Numbers = call(self._record, self._compiled, arguments)
+        value: Numbers = call(self._numeric, self._compiled, arguments)
         return value
 
     def precise(self, digits: int = 50, **arguments: Any) -> mpmath.mpf:
@@ -207,7 +236,7 @@ class Formula:
         >>> mpmath.nstr(formula("min_norm_risk").precise(20, gamma="1.7", snr=1), 20)
         '1.8403361344537815126'
         """
-        return call_precisely(self._record, digits, arguments)
+        return call_precisely(self._numeric, digits, arguments)
 
     def __repr__(self) -> str:
         return f"<Formula {self.name}({', '.join(self.parameters)}), {status_label(self.status)}>"
@@ -226,8 +255,11 @@ class Formula:
         return rf"$$\begin{{gathered}}{self.latex()}\\ \scriptstyle {domain}\end{{gathered}}$$"
 
 
-def _rebuilt(record: Record, argument: Argument | None) -> Formula:
-    return Formula(record, compile_checked(record), argument)
+def _unpickled(content: bytes) -> Formula:
+    # SymPy would otherwise reorder and simplify each expression as it loads.
+    with as_written():
+        record, argument = pickle.loads(content)
+    return Formula(record, None, argument)
 
 
 @cache
@@ -246,16 +278,29 @@ def formulas() -> Mapping[str, Formula]:
     return MappingProxyType({name: Formula(RECORDS[name], FORMULAS[name]) for name in RECORDS})
 
 
-def formula(name: str | Estimator, *, at: Mapping[str, float] | None = None) -> Formula:
-    """The formula of this name, or the limiting risk of a composition.
+def formula(
+    subject: Any = None,
+    /,
+    *,
+    name: str | None = None,
+    at: Mapping[str, float] | None = None,
+    where: Iterable[Any] = (),
+) -> Formula:
+    """The formula of a name, the limiting risk of a composition, or an expression of your own.
 
     Parameters
     ----------
-    name : str or Estimator
-        A name as `batchrisk list` shows it, or a composition, or its text.
+    subject : str, Estimator or SymPy expression
+        A name as `batchrisk list` shows it; a composition, or its text; or an expression, which
+        may be text if it is given a `name`. Its symbols are matched to ours by name, and any
+        others become parameters, real and with the sign that you gave them.
+    name : str, optional
+        What to call your expression. Alone, it is the name to look up.
     at : dict, optional
         For a composition: values of gamma, the noise and its parameters, whose regime the formula
         is for. By default it is the regime in which every min-norm fit interpolates.
+    where : list of str or SymPy relations
+        For an expression: conditions beyond those that it needs to be real.
 
     Returns
     -------
@@ -264,17 +309,28 @@ def formula(name: str | Estimator, *, at: Mapping[str, float] | None = None) -> 
     Raises
     ------
     ValueError
-        If there is none; the message suggests the nearest. `NoFormula` names the stage that is in
-        a composition's way.
+        If there is none, when the message suggests the nearest, or an expression cannot be read.
+        `NoFormula` names the stage that is in a composition's way.
 
     Examples
     --------
     >>> formula("bmn_risk")(gamma=2, snr=4)
     0.75
+    >>> formula(sp.Symbol("price") / sp.Symbol("b"), name="cost")
+    <Formula cost(b, price), supplied>
     """
-    if is_composition(name):
-        found = composed(tree_of(name), at)
+    if subject is None:
+        subject, name = name, None
+    is_own = isinstance(subject, sp.Basic) or (
+        name is not None and not isinstance(subject, Estimator)
+    )
+    if not is_own and (name is not None or where):
+        raise ValueError("name and where are for an expression of your own, and text needs a name")
+    if not is_own and is_composition(subject):
+        found = composed(tree_of(subject), at)
         return Formula(found.record, found.compiled, found.argument)
     if at is not None:
-        raise ValueError("at chooses the regime of a composition; a named formula has only one")
-    return formulas()[match_name("formula", name, formulas())]
+        raise ValueError("at chooses the regime of a composition; any other formula has only one")
+    if is_own:
+        return Formula._of(supplied(subject, "own_formula" if name is None else name, where))
+    return formulas()[match_name("formula", subject, formulas())]

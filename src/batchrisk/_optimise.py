@@ -102,9 +102,11 @@ def optimise(
     given = {name: value for name, value in given.items() if value is not None}
     best: Points = {}
     if isinstance(estimator, Formula):
-        axes = optimum.checked_axes(over, optimum.formula_ranges(estimator._record), given)
-        shape, points = points_for(estimator._record, given | optimum.samples(axes))
-        risks, found = optimum.formula_optimum(estimator._record, estimator._compiled, axes, points)
+        axes = optimum.checked_axes(over, optimum.formula_ranges(estimator._numeric), given)
+        shape, points = points_for(estimator._numeric, given | optimum.samples(axes))
+        risks, found = optimum.formula_optimum(
+            estimator._numeric, estimator._compiled, axes, points
+        )
         name, status = estimator.name, estimator.status
     else:
         axes = optimum.checked_axes(over, optimum.option_ranges(entry_for(estimator)), given)

@@ -52,6 +52,9 @@ def signature(function):
         found[argument.name] = {"default": default}
         if by_position:
             found[argument.name]["position"] = position
+    if function is br.formula:
+        # A name may stand first or be a keyword, as released; a test of `formula` makes both calls.
+        found["name"]["position"] = 0
     return found
 
 

@@ -12,8 +12,8 @@ MEASURES = {p.name: p for p in (*TABLE, NU) if p.name in ("xi", "snr", "nu")}
 
 _nu = symbol_for(NU)
 _IN_TERMS_OF = {
-    "xi": {snr: SNR_FROM_XI},
-    "snr": {xi: snr / (1 + snr)},
+    "xi": {snr: SNR_FROM_XI, _nu: 1 / SNR_FROM_XI},
+    "snr": {xi: snr / (1 + snr), _nu: 1 / snr},
     "nu": {xi: 1 / (1 + _nu), snr: 1 / _nu},
 }
 
@@ -36,7 +36,7 @@ def in_terms_of(expr: sp.Expr, variable: str) -> sp.Expr:
     def tidied(part: sp.Basic) -> sp.Basic:
         if not part.has(*others):
             return part
-        if not part.is_rational_function(*others):
+        if not (isinstance(part, sp.Expr) and part.is_rational_function(*others)):
             return part.func(*map(tidied, part.args))
         factors = (factor.as_base_exp() for factor in sp.Mul.make_args(_factored(part, others)))
         return sp.Mul(*(sp.collect(base, symbol, sp.factor) ** power for base, power in factors))

@@ -1,5 +1,6 @@
 """A result as data: its expression, where it holds, and on whose authority."""
 
+import math
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -84,11 +85,31 @@ class Record:
             for condition in self.conditions
             if condition.rhs.is_Number and condition.rel_op in (">", "==")
         ]
-        return [symbol for symbol in self.symbols if symbol not in narrowed]
+        entries = {symbol: self.parameter(symbol.name) for symbol in self.symbols}
+        fixed = [condition.lhs for condition in self.conditions if condition.is_Equality]
+        return [
+            symbol
+            for symbol, entry in entries.items()
+            if symbol not in narrowed
+            or (
+                symbol not in fixed
+                and (entry.whole or entry.ends[1] < math.inf or symbol == self.infinite)
+            )
+        ]
 
     @property
     def parameters(self) -> tuple[str, ...]:
         return tuple(symbol.name for symbol in self.symbols)
+
+    @property
+    def named_in_domain(self) -> tuple[Quantity, ...]:
+        """The quantities that the text of its conditions does not write out."""
+        return ()
+
+    @property
+    def arguments(self) -> tuple[Parameter, ...]:
+        """The parameters that a call may give."""
+        return tuple(map(self.parameter, self.parameters))
 
     @cached_property
     def limit(self) -> sp.Expr:

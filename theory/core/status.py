@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-Status = Literal["published", "classical", "derived", "approximate"]
+Status = Literal["published", "classical", "derived", "approximate", "supplied"]
 
 MEANINGS: dict[Status, str] = {
     "published": "The cited paper's result, reconstructed from its proof, its extracted text "
@@ -10,7 +10,8 @@ MEANINGS: dict[Status, str] = {
     "classical": "Known before the papers.",
     "derived": "Goes beyond what we have of the papers. Checked by machine or by simulation, "
     "but not a refereed proof.",
-    "approximate": "A formula with a measured error.",
+    "approximate": "A formula with a measured error, or a truncated series.",
+    "supplied": "A user's own expression, or computed from one. Nothing vouches for what it means.",
 }
 
 

@@ -1,0 +1,1 @@
+"""Formulas made from formulas. Each operation finds its result, and the engine checks it."""
