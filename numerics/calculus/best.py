@@ -22,6 +22,8 @@ from batchrisk.theory.core.parameter import Parameter
 # Each length of a chain is a program of its own.
 _LONGEST_CHAIN = 32
 _LEAST_SHARE = 1e-9
+# A gain's integral has a power of this order, which multiplies its rounding.
+LARGEST_INTEGRATED_SIZE = 10_000
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,10 @@ def plan_for(tree: Estimator, correlated: bool = False) -> Plan:
     if outer:
         sources[outer[0]] = "c"
     left = [name for name in names if name not in outer]
-    if len(left) == 1 and not correlated and _has_best_penalty(named, left[0], bool(outer)):
-        sources[left.pop()] = "penalty"
+    for name in left:
+        if not correlated and _has_best_penalty(named, name, bool(outer)):
+            sources[name] = "penalty"
+    left = [name for name in left if sources[name] == name]
     values = (name if name in left else BEST if sources[name] == "penalty" else 1 for name in names)
     searched = tuple((name, *slot) for name, slot in zip(names, slots, strict=True) if name in left)
     return Plan(with_best(tree, values), tuple(sources.values()), searched)
@@ -78,10 +82,10 @@ def best_risk(
 
     found = minimise_over(risks, axes, points) if axes else {}
     for name, stage, _ in plan.searched:
-        if isinstance(stage, stages.Chain) and (found[name] == _LONGEST_CHAIN).any():
-            raise obstacle(
-                stage, f"its risk still falls at {_LONGEST_CHAIN} parts, so give a number"
-            )
+        end = _LONGEST_CHAIN if isinstance(stage, stages.Chain) else LARGEST_INTEGRATED_SIZE
+        is_capped = isinstance(stage, stages.Chain) or has_integrated_gain(stage)
+        if is_capped and (found[name] > end - 1).any():
+            raise obstacle(stage, f"the risk still falls at {end}, where the search stops")
     chosen = found | values_of(plan.tree, plan.tuned, points | found, spectrum)
     if (undefined := np.isnan(chosen["risk"])).any():
         where = describe({name: points[name][undefined][0] for name in ("gamma", "xi")})
@@ -95,6 +99,12 @@ def best_risk(
     ]
     best = dict(zip(_labels(tree), values, strict=True))
     return chosen["risk"], best, {name: found[name] for name in over or {}}
+
+
+def has_integrated_gain(stage: Stage) -> bool:
+    return isinstance(stage, stages.Batches) and bool(
+        stage.weights == "largest" or shape_text(stage)
+    )
 
 
 def _labels(tree: Estimator) -> list[str]:
@@ -136,6 +146,8 @@ def _axis(stage: Stage, slot: Parameter) -> Axis:
     if slot.name == stage.unbounded:
         # A bag's scatter is linear in one over its members.
         return np.array([1, math.inf])
+    if has_integrated_gain(stage):
+        return Interval(1, LARGEST_INTEGRATED_SIZE)
     low, high = slot.ends
     if slot.above is not None:
         low += _LEAST_SHARE

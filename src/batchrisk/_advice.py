@@ -7,8 +7,8 @@ import numpy as np
 
 from batchrisk._display import Table, Tabulated, cell, setting
 from batchrisk._optimal import batch_estimator, search_space, simulation_remark
-from batchrisk.numerics.estimators.choice import choose, objective_for
-from batchrisk.numerics.estimators.stages import BatchAverage
+from batchrisk.numerics.estimators.choice import choose, is_composition, objective_for
+from batchrisk.numerics.estimators.stages import BatchAverage, Estimator
 from batchrisk.numerics.estimators.table import Named
 from batchrisk.numerics.estimators.trees import interpolates_summaries
 from batchrisk.numerics.formulas.compiled import Floats, exceeds
@@ -134,7 +134,7 @@ def batch_advice(
     snr: float | None = None,
     snr_db: float | None = None,
     xi: float | None = None,
-    estimator: str = "bmn",
+    estimator: str | Estimator = "bmn",
     bound: str | None = None,
     min_b: float | None = None,
     max_b: float | None = None,
@@ -170,6 +170,12 @@ def batch_advice(
 
 
 def _in_the_limit(entry: Named, bound: str | None, point: Points) -> BatchAdvice:
+    if not entry.forms[0].limit:
+        from batchrisk.numerics.calculus.batch_size import best_sizes, first_within
+
+        b, risk, *fractional = best_sizes(entry.forms[0].tree, point)
+        nearby = Pick(*first_within(entry.forms[0].tree, point, b, NEAR * risk))
+        return _with_baselines(entry.name, None, point, Pick(b, risk), Pick(*fractional), nearby)
     objective = objective_for(entry, bound)
     best = minimise(objective, point)
     near = nearly_best(objective, point, best[0], NEAR * best[1])
@@ -210,7 +216,9 @@ def _with_baselines(
     name: str, bound: str | None, point: Points, whole: Pick, real: Pick, near: Pick
 ) -> BatchAdvice:
     usable_b = whole.b if math.isfinite(whole.b) else near.b
-    formula = SIMULATED if whole.stderr else str(_risk(name, point, whole.b, bound).formulas[0])
+    # A composition takes no infinite b, and has one formula at every size.
+    at = usable_b if is_composition(name) else whole.b
+    formula = SIMULATED if whole.stderr else str(_risk(name, point, at, bound).formulas[0])
     return BatchAdvice(
         estimator=name,
         bound=bound and "upper",
@@ -251,7 +259,7 @@ def _notes(advice: BatchAdvice) -> tuple[str, ...]:
         verdict = "worse than" if exceeds(actual, advice.zero_risk) else "no better than"
         notes.append(
             f"Even at this b, {advice.estimator} is {verdict} predicting zero. "
-            "Shrink it (estimator tuned-bmn), or use ridge."
+            "Shrink it (as tuned-bmn does), or use ridge."
         )
     if advice.bound and advice.b_exact != advice.b:
         notes.append(

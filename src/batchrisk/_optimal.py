@@ -12,8 +12,8 @@ import numpy as np
 from batchrisk._display import Table, Tabulated, cell
 from batchrisk._types import Argument, Numbers
 from batchrisk.numerics.estimators.choice import choose, entry_for, objective_for
-from batchrisk.numerics.estimators.stages import NoFormula
-from batchrisk.numerics.estimators.table import Named, names_where
+from batchrisk.numerics.estimators.stages import Estimator, NoFormula
+from batchrisk.numerics.estimators.table import ESTIMATORS, Named, names_where
 from batchrisk.numerics.formulas.compiled import Floats, exceeds
 from batchrisk.numerics.formulas.points import Points, each
 from batchrisk.numerics.inputs.checks import checked
@@ -70,7 +70,7 @@ def optimal_batch_size(
     snr: Argument = None,
     snr_db: Argument = None,
     xi: Argument = None,
-    estimator: str | Formula = "bmn",
+    estimator: str | Estimator | Formula = "bmn",
     bound: str | None = None,
     min_b: Argument = None,
     max_b: Argument = None,
@@ -82,8 +82,8 @@ def optimal_batch_size(
     gamma, n, p, snr, snr_db, xi : float or array_like
         The problem, as in `risk`. With `n`, every b from 1 to n is tried, by a formula or else by
         seeded simulation. A b above n/2 is chosen for BMN only if it gains over 1%.
-    estimator : str or Formula
-        A name, or a formula in gamma, xi and b, which is searched on a grid.
+    estimator : str, Estimator or Formula
+        A name; or a composition or formula whose one parameter is b, which is searched on a grid.
     bound : "upper", optional
         Minimise the paper's bound instead, over gamma*b > 1.
     min_b, max_b : float or array_like, optional
@@ -120,13 +120,17 @@ def optimal_batch_size(
                 stacklevel=2,
             )
         best = _columns([minimise_on_grid(compiled, point) for point in each(points)])
+    elif not (entry := batch_estimator(estimator, bound, points)).forms[0].limit:
+        from batchrisk.numerics.calculus.batch_size import best_sizes
+
+        best = _columns([best_sizes(entry.forms[0].tree, at) for at in each(points)])
     elif "n" in points:
-        tree = choose(batch_estimator(estimator, bound, points).name, b=1).tree
+        tree = choose(entry.name, b=1).tree
         picks = [finite_optimum(tree, at, curve_for(tree, at)) for at in each(points)]
         best = _columns([(whole.b, whole.risk, real.b, real.risk) for whole, real in picks])
         errors = np.reshape([(whole.stderr, real.stderr) for whole, real in picks], (-1, 2)).T
     else:
-        best = minimise(objective_for(batch_estimator(estimator, bound, points), bound), points)
+        best = minimise(objective_for(entry, bound), points)
     return OptimalBatchSize(
         restore_count(best[0], shape),
         *(restore(row, shape) for row in best[1:]),
@@ -160,9 +164,23 @@ def batch_estimator(estimator: object, bound: str | None, points: Points) -> Nam
     entry = entry_for(estimator)
     if bound is not None:
         require_limit(points)
+    if not entry.forms[0].limit:
+        return _composed(entry, bound, points)
     if not (entry.best_b or entry.finite_search):
         searched = names_where(lambda other: other.best_b or other.finite_search)
         raise NoFormula(f"b can be optimised for {searched}, not {entry.name}")
     if "n" not in points and not entry.best_b:
         raise NoFormula(f"{entry.name} has a best b only at a finite n; give n")
+    return entry
+
+
+def _composed(entry: Named, bound: str | None, points: Points) -> Named:
+    """The name whose tree this is, if that has a search of its own, and else the entry itself."""
+    for named in ESTIMATORS.values():
+        if named.best_b and named.forms[0].tree == entry.forms[0].tree:
+            return named
+    if entry.options != ("b",):
+        raise ValueError(f"b must be the one parameter of {entry.name}; for others, use optimise")
+    if bound is not None or "n" in points:
+        raise NoFormula(f"{entry.name} has a best b only by its exact limit: give gamma alone")
     return entry

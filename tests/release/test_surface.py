@@ -48,6 +48,8 @@ def signature(function):
     found = {}
     for position, argument in enumerate(inspect.signature(function).parameters.values()):
         default = "required" if argument.default is argument.empty else repr(argument.default)
+        if argument.kind == argument.VAR_KEYWORD:
+            default = "any keywords"
         by_position = argument.kind == argument.POSITIONAL_OR_KEYWORD
         found[argument.name] = {"default": default}
         if by_position:

@@ -284,3 +284,22 @@ def test_parameters_are_checked_where_they_are_used():
     with pytest.raises(ValueError, match="weights are all zero"):
         br.risk("batches(2, tanh(c*y)) | ridge(1)", c=0, **AT)
     assert br.risk("ridge(t)", t=[], **AT).shape == (0,)
+
+
+@pytest.mark.parametrize(("gamma", "snr"), [(1.5, 4), (1.5, 3), (1, 99), (0.5, 4)])
+def test_a_composition_has_a_best_batch_size(gamma, snr):
+    composed, named = (
+        br.batch_advice(gamma=gamma, snr=snr, estimator=it)
+        for it in ("batches(b, labels) | min_norm()", "bmn")
+    )
+    assert (composed.b, composed.b_near) == (named.b, named.b_near)
+    assert (composed.risk, composed.risk_real) == pytest.approx((named.risk, named.risk_real))
+
+
+def test_the_best_size_for_a_gain_that_is_an_integral():
+    text = "batches(b, largest) | min_norm()"
+    best = br.optimal_batch_size(estimator=text, max_b=40, **AT)
+    assert best.risk == pytest.approx(br.risk(text, b=range(1, 41), **AT).min())
+    assert br.risk("batches(best, largest) | min_norm()", **AT) == pytest.approx(best.risk_real)
+    with pytest.raises(ValueError, match="use optimise"):
+        br.optimal_batch_size(estimator="batches(b) | ridge(t)", **AT)

@@ -1,0 +1,56 @@
+"""The best batch size of a composition whose one parameter is b."""
+
+import math
+import warnings
+
+import numpy as np
+
+from batchrisk.numerics.calculus.best import LARGEST_INTEGRATED_SIZE, has_integrated_gain
+from batchrisk.numerics.calculus.risks import limit_risks
+from batchrisk.numerics.estimators.stages import Estimator
+from batchrisk.numerics.estimators.trees import all_stages
+from batchrisk.numerics.formulas.compiled import Compiled, Floats, arguments_for
+from batchrisk.numerics.formulas.points import Points, with_values
+from batchrisk.numerics.search.brackets import first_true_whole
+from batchrisk.numerics.search.grid import minimise_on_grid
+
+_PARAMETERS = ("gamma", "b", "xi")
+# With a gain that is linear in b, the risk here is its limit to within rounding.
+_ENDLESS = 1e30
+_EVERY_WHOLE = 2000
+
+
+def best_sizes(tree: Estimator, point: Points) -> tuple[float, ...]:
+    """The best whole b, its risk, the best real b and its risk, for one problem."""
+
+    def risks(*columns: Floats) -> Floats:
+        points = dict(zip(arguments_for(_PARAMETERS), columns, strict=True))
+        with np.errstate(all="ignore"):
+            return limit_risks(tree, points | {"b": np.minimum(points["b"], _ENDLESS)}).values
+
+    capped = any(map(has_integrated_gain, all_stages(tree)))
+    largest = min(point["max_b"][0], LARGEST_INTEGRATED_SIZE if capped else math.inf)
+    curve = Compiled(str(tree), "", "", _PARAMETERS, risks, infinite=("b", risks))
+    best = minimise_on_grid(curve, with_values(point, max_b=largest))
+    if best[0] == largest < point["max_b"][0]:
+        warnings.warn(
+            f"the risk still falls at b = {largest:g}, where the search stops", stacklevel=3
+        )
+    return best
+
+
+def first_within(
+    tree: Estimator, point: Points, best_b: float, target: float
+) -> tuple[float, float]:
+    """The smallest whole b whose risk is within the target, which `best_b` meets, and that risk."""
+
+    def risks(b: Floats) -> Floats:
+        fixed = {name: values[0] for name, values in point.items() if name != "b"}
+        return limit_risks(tree, with_values({"b": b}, **fixed)).values
+
+    low = math.ceil(point["min_b"][0])
+    sizes = np.arange(float(low), min(best_b, low + _EVERY_WHOLE) + 1)
+    found = sizes[risks(sizes) <= target][:1]
+    if not found.size:
+        found = first_true_whole(lambda b: risks(b) <= target, sizes[-1:], np.array([best_b]))
+    return found.item(), risks(found).item()
