@@ -252,6 +252,16 @@ def _confirmed_limit(expr: sp.Expr, gap: sp.Symbol, domain: Domain) -> sp.Expr |
     symbols = expr.free_symbols - {gap}
     if not symbols:
         return limit_at(expr, gap, {})
+    # Symbols that occur in one positive sum only are one symbol, which SymPy finds far easier.
+    for total in (part for part in parts(expr) if part.is_Add and not part.has(gap)):
+        whole = sp.Dummy(positive=True)
+        simpler = rebuilt(expr, {total: whole})
+        if simpler.free_symbols == {gap, whole} and _is_any_positive(
+            total, simpler, gap, whole, domain
+        ):
+            limit = _confirmed_limit(simpler, gap, Domain())
+            if limit is not None:
+                return rebuilt(limit, {whole: total})
     charted = rebuilt(expr, domain.chart(symbols)).replace(
         lambda term: term.is_Add and not term.has(gap), factored
     )
@@ -265,6 +275,14 @@ def _confirmed_limit(expr: sp.Expr, gap: sp.Symbol, domain: Domain) -> sp.Expr |
         if not agree(limit_at(expr, gap, point), rebuilt(limit, point)):
             return None
     return limit
+
+
+def _is_any_positive(
+    total: sp.Expr, simpler: sp.Expr, gap: sp.Symbol, whole: sp.Symbol, domain: Domain
+) -> bool:
+    """Whether the sum is positive, and no positive value of it is special."""
+    is_plain = set(_critical(simpler, gap)) <= {whole}
+    return is_plain and implied(sp.Gt(total, 0, evaluate=False), domain)
 
 
 def agree(first: sp.Expr, second: sp.Expr) -> bool:

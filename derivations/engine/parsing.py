@@ -213,7 +213,7 @@ class _Builder:
                 name in _FUNCTIONS
             ):
                 inner, digits = self.build(argument, depth)
-                if name == "exp":
+                if name == "exp" and (inner.is_number or inner.has(sp.log)):
                     digits = self._bounded(node, _magnitude(inner, digits) / 2)
                 return built(_FUNCTIONS[name], inner), digits
             case ast.Call(func=ast.Name(id=name), args=[_, _, *_], keywords=[]) if name in _EXTREMA:

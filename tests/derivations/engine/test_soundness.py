@@ -77,6 +77,7 @@ CLAIMS = [
     claim("failed", "limit", "exp(-b*(gamma - 7/3)**2)", "b", oo, 0),
     claim("failed", "limit", "b**(-(gamma - 7/3)**2)", "b", oo, 0),
     claim("undecided", "limit", "(-1)**n", "n", oo, 1),
+    claim("proved", "limit", "exp(-b*((gamma - 11/2)**2 + 1/1000))", "b", oo, 0),
     claim("undecided", "limit", "sin(b)", "b", oo, 0),
     claim("proved", "limit", "(1 + 1/b)**b", "b", oo, sp.E),
     claim("proved", "limit", "(1 + gamma/b)**b", "b", oo, "exp(gamma)"),
