@@ -36,7 +36,7 @@ def loaded_by(code):
 def test_optimal_b_loads_no_heavy_library():
     code = "from batchrisk._cli import cli\n"
     code += "cli('optimal-b --gamma 2 --snr 4'.split(), standalone_mode=False)"
-    assert not loaded_by(code) & {"sympy", "mpmath", "scipy", "matplotlib", "rich"}
+    assert not loaded_by(code) & {"sympy", "mpmath", "flint", "z3", "scipy", "matplotlib", "rich"}
 
 
 def test_simulation_loads_no_sympy():

@@ -19,7 +19,7 @@ def _slope(
     w.identity(reason, factor * sp.Derivative(objective.value, b), polynomial, where=where)
 
 
-def _objective(objective: Record, factor: sp.Expr, leading: sp.Expr, *records: Record) -> None:
+def _objective(objective: Record, factor: sp.Expr, *records: Record) -> None:
     polynomial, root, threshold = records
     A, B, C = polynomial.folded
 
@@ -51,9 +51,7 @@ def _objective(objective: Record, factor: sp.Expr, leading: sp.Expr, *records: R
             A / gamma**2,
             name="K",
         )
-        best = w.limit(
-            "Its limit depends on xi alone.", growth, gamma, sp.oo, leading, name=r"K_{\infty}"
-        )
+        best = w.limit("Its limit depends on xi alone.", growth, gamma, sp.oo, name=r"K_{\infty}")
         w.inequality("No finite gamma exceeds that.", growth, "<=", best)
         w.inequality(
             "Divided by xi it rises, so it changes sign once.",
@@ -69,7 +67,6 @@ with as_written():
     _objective(
         bounds.BMN_UPPER,
         xi * _SQUARES,
-        2 * xi**3 - 2 * xi**2 + 2 * xi - 1,
         batch_size.BMN_BOUND_POLYNOMIAL,
         batch_size.BMN_BOUND_ROOT,
         batch_size.BMN_BOUND_THRESHOLD,
@@ -77,7 +74,6 @@ with as_written():
     _objective(
         bounds.SBMN_UPPER,
         _SQUARES,
-        xi * (2 * xi - 1),
         batch_size.SBMN_BOUND_POLYNOMIAL,
         batch_size.SBMN_BOUND_ROOT,
         batch_size.SBMN_BOUND_THRESHOLD,
@@ -85,7 +81,6 @@ with as_written():
     _objective(
         exact.BMN,
         xi * _SQUARES,
-        2 * xi**2 - 1,
         batch_size.BMN_POLYNOMIAL,
         batch_size.BMN_ROOT,
         batch_size.BMN_THRESHOLD,
@@ -93,7 +88,6 @@ with as_written():
     _objective(
         exact.SBMN,
         _SQUARES / xi,
-        2 * xi - 1,
         batch_size.SBMN_POLYNOMIAL,
         batch_size.SBMN_ROOT,
         batch_size.SBMN_THRESHOLD,
@@ -101,7 +95,6 @@ with as_written():
     _objective(
         exact.TUNED,
         (gamma * b - xi) ** 2 * D**2 / xi,
-        2 * xi - 1,
         batch_size.TUNED_POLYNOMIAL,
         batch_size.TUNED_ROOT,
         batch_size.TUNED_THRESHOLD,

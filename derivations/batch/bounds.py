@@ -2,12 +2,7 @@
 
 import sympy as sp
 
-from batchrisk.derivations.batch.ingredients import (
-    form_limit,
-    in_the_limit,
-    summary,
-    woodbury,
-)
+from batchrisk.derivations.batch.ingredients import form_limit, in_the_limit, summary, woodbury
 from batchrisk.derivations.catalogue import derives
 from batchrisk.derivations.engine.steps import Script
 from batchrisk.theory.batch import bounds, summaries
@@ -104,7 +99,6 @@ def _noise_ratio(w: Script) -> None:
         "By Cauchy-Schwarz the mixed form is at most this large, which makes the noise least.",
         noise / f,
         {e: sp.sqrt(a * f)},
-        1 / (1 + a),
         name=r"C_a",
     )
     w.inequality("So it bounds the noise.", noise, ">=", least * f, where=[a * f >= e**2])

@@ -112,7 +112,6 @@ def _sbmn_gap(w: Script) -> None:
     mixed = w.expectation(
         r"For SBMN, $W$ is the noise $\xi Y - Z$ of the shrunk label.",
         (xi * Y - Z) * Z,
-        -(1 - xi),
         name=r"\mathbb{E}[(\xi Y - Z) Z]",
     )
     moments = (summaries.FEATURE.value, mixed, summaries.SHRUNK_NOISE.value)

@@ -14,17 +14,7 @@ from batchrisk.derivations.batch.premises import (
 from batchrisk.derivations.engine.matrices import MatrixIdentity
 from batchrisk.derivations.engine.steps import Script
 from batchrisk.theory.batch import summaries
-from batchrisk.theory.batch.symbols import (
-    b,
-    excess,
-    feature_form,
-    gamma,
-    mixed_form,
-    noise_form,
-    nu,
-    p,
-    xi,
-)
+from batchrisk.theory.batch.symbols import b, feature_form, gamma, mixed_form, noise_form, nu, p, xi
 from batchrisk.theory.core.quantity import Quantity
 from batchrisk.theory.core.record import Record
 
@@ -61,7 +51,6 @@ def feature_given(w: Script, label: sp.Expr) -> sp.Expr:
         "A row has the feature x along the signal and the standardised noise epsilon. Given its "
         "label, x has the mean xi times the label, and a variance that does not depend on it.",
         (x - xi * (x + sp.sqrt(nu) * noise)) ** 2,
-        1 - xi,
         name=r"\tau",
     )
     return w.assume(
@@ -104,7 +93,7 @@ def wishart_trace(w: Script) -> sp.Expr:
     rows = w.define("m", p / (gamma * b))
     entry = inverse_diagonal(w, p - rows, 1 / (p - rows - 2), gamma * b > p / (p - 2), p > 2)
     reason = r"The trace of $\Omega$ has m such entries, so it has a limit."
-    return w.limit(reason, rows * entry, p, sp.oo, 1 / excess, name=r"\omega")
+    return w.limit(reason, rows * entry, p, sp.oo, name=r"\omega")
 
 
 def form_limit(w: Script, name: str, moment: sp.Expr, form: sp.Symbol = noise_form) -> sp.Expr:

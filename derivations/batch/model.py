@@ -26,7 +26,6 @@ def _wiener(w: Script) -> None:
     loss = w.expectation(
         "Estimate a label's signal by a multiple of the label, in units of the noise.",
         (signal - scale * (signal + w.normal("epsilon"))) ** 2,
-        snr * (1 - scale) ** 2 + scale**2,
         name="L",
     )
     w.stationary(
@@ -59,13 +58,8 @@ def _scaled_risk(w: Script) -> None:
 @derives(model.BEST_SCALE)
 def _best_scale(w: Script) -> None:
     c = sp.Symbol("u", real=True)
-    quadratic = 1 - 2 * c * overlap + c**2 * squared_norm
     risk = w.substitute(
-        "Allow a scale u of either sign.",
-        model.SCALED_RISK.value,
-        {scale: c},
-        quadratic,
-        name="R_u",
+        "Allow a scale u of either sign.", model.SCALED_RISK.value, {scale: c}, name="R_u"
     )
     w.stationary("The risk is a quadratic in it.", risk, c, model.BEST_SCALE, kind="minimum")
 

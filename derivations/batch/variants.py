@@ -53,12 +53,7 @@ def _from_woodbury(record: Record, product: str, name: str) -> None:
         Z = feature_given(w, Y)
         rest = gain - (gain - 1) * xi
         moments = (
-            w.expectation(
-                "Take the mean square of the feature.",
-                Z**2,
-                1 + (gain - 1) * xi,
-                name="M_{ZZ}",
-            ),
+            w.expectation("Take the mean square of the feature.", Z**2, name="M_{ZZ}"),
             w.expectation(
                 "Likewise with the noise.", (Y - Z) * Z, (gain - 1) * (1 - xi), name="M_{WZ}"
             ),
@@ -106,8 +101,6 @@ def _iterated(w: Script) -> None:
         name="Y_2",
         citation=_SECOND_LEVEL,
     )
-    found = w.expectation(
-        "This is the gain of both levels together.", xi * label**2, b1 * b2, name=r"\mu_2"
-    )
+    found = w.expectation("This is the gain of both levels together.", xi * label**2, name=r"\mu_2")
     at = {gain: found, b: b1 * b2, scale: 1}
     w.substitute("It is a batch rule on whole groups.", variants.RISK.value, at, variants.ITERATED)

@@ -82,4 +82,4 @@ def conditions_of(signs: Signs, closed: bool = False) -> list[sp.Rel]:
 def refuse_stairs(expr: sp.Expr, variable: sp.Symbol) -> None:
     for part in expr.atoms(*STAIRS):
         if variable in part.free_symbols:
-            raise Undecidable(f"{part} has infinitely many breaks in {variable}")
+            raise Undecidable(f"{type(part).__name__} has infinitely many breaks")

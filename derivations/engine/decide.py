@@ -25,6 +25,7 @@ Outcome = Literal["proved", "checked", "assumed", "undecided", "failed"]
 
 _FIRST_POINTS, _ALL_POINTS, _POINTS_WITH_INTEGRALS, _MOST_PROBES = 3, 200, 6, 8
 _LAST_EFFORT = 10
+_QUARTER_TURN = sp.Rational(122925461, 78256779)
 _WORST_FIRST: tuple[Outcome, ...] = ("failed", "undecided", "assumed", "checked", "proved")
 _OPPOSITE = {"==": "!=", "!=": "==", ">": "<=", ">=": "<", "<": ">=", "<=": ">"}
 _VIOLATIONS = {
@@ -163,6 +164,11 @@ class _Question:
                 "has an exception that could not be confirmed" if found.is_suspected else "gave up"
             )
             return Verdict("undecided", detail=f"Z3 {cause}, and no sampled point is one")
+        turning = (symbol for angle in _angles(plain) for symbol in angle.free_symbols)
+        if self._relation != "==" and any(map(self._domain.is_whole, turning)):
+            return Verdict(
+                "undecided", detail="sampled whole numbers cannot follow a periodic function"
+            )
         return self._from_samples()
 
     def _with_infinities(self) -> Verdict | None:
@@ -238,7 +244,8 @@ class _Question:
     def _probes(self, plain: sp.Expr) -> Iterator[Point]:
         """Points at and beside each break, and at the zeros of sums: exceptions hide there."""
         sums = [part for part in parts(plain) if part.is_Add and part.is_rational_function()]
-        inner = [*switches(plain, self._symbols), *sums]
+        peaks = [angle - k * _QUARTER_TURN for angle in _angles(plain) for k in (1, -1, 2)]
+        inner = [*switches(plain, self._symbols), *peaks, *sums]
         for probe in [p for p in inner if p.free_symbols <= self._symbols][:_MOST_PROBES]:
             for relation in ("==", "<", ">"):
                 if point := search(self._domain, probe, relation, symbols=self._symbols).point:
@@ -281,6 +288,10 @@ class _Question:
         if not settled:
             return Verdict("undecided", detail="the numerics did not settle at any point")
         return Verdict("checked", len(settled))
+
+
+def _angles(expr: sp.Expr) -> list[sp.Expr]:
+    return [part.args[0] for part in parts(expr) if isinstance(part, sp.sin | sp.cos | sp.tan)]
 
 
 def _is_short_sum(term: sp.Basic) -> bool:

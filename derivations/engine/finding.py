@@ -1,7 +1,8 @@
 """What steps share when they find their own value."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
 import sympy as sp
@@ -23,10 +24,11 @@ class Found:
     conditions: tuple[sp.Rel, ...] = ()
 
 
-class Findable(Protocol):
+class Findable(Hashable, Protocol):
     def find(self, domain: Domain) -> Found: ...
 
 
+@lru_cache(maxsize=1024)
 def found(claim: Findable, domain: Domain) -> Found:
     """The claim's value, found within the limits on time and memory. It is not checked here."""
     try:

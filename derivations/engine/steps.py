@@ -155,15 +155,75 @@ class Working:
         self._variables: list[Variable] = []
 
     def define(self, name: str, value: Value) -> sp.Expr:
-        """A shorthand, which needs no check."""
+        """A shorthand, which needs no check.
+
+        Parameters
+        ----------
+        name : str
+        value : expression
+
+        Returns
+        -------
+        sympy.Expr
+            It keeps its name in the written derivation.
+
+        Examples
+        --------
+        >>> from batchrisk import Working
+        >>> Working("").define("m", "2*b")
+        2*b
+        """
         return self._remember(name, Quantity(*self._names(name), self._read(value)))
 
     def normal(self, name: str) -> sp.Symbol:
-        """A standard normal variable, independent of the others."""
+        """A standard normal variable, independent of the others.
+
+        Parameters
+        ----------
+        name : str
+
+        Returns
+        -------
+        sympy.Expr
+            Its symbol.
+
+        Raises
+        ------
+        ValueError
+            If the name is taken.
+
+        Examples
+        --------
+        >>> from batchrisk import Working
+        >>> Working("").normal("x")
+        x
+        """
         return self._variable(Variable(sp.Symbol(name, real=True)))
 
     def chi(self, name: str, degrees: Value) -> sp.Symbol:
-        """The length of `degrees` standard normals, independent of the others."""
+        """The length of `degrees` standard normals, independent of the others.
+
+        Parameters
+        ----------
+        name : str
+        degrees : expression
+
+        Returns
+        -------
+        sympy.Expr
+            Its symbol.
+
+        Raises
+        ------
+        ValueError
+            If the name is taken, or the degrees are not positive.
+
+        Examples
+        --------
+        >>> from batchrisk import Working
+        >>> Working("").chi("rho", "b")
+        rho
+        """
         count = self._read(degrees)
         if not isinstance(count, sp.Expr) or unfold(count).is_positive is False:
             raise ValueError(f"a chi variable needs a positive number of degrees, not {degrees}")
@@ -180,7 +240,28 @@ class Working:
     ) -> sp.Expr:
         """A value taken on trust. It is listed with every result that rests on it.
 
-        `kind` is "cited" (a theorem), "unproved", "numerical" (a finding) or "hypothesis".
+        Parameters
+        ----------
+        reason : str
+        value : expression
+        name, citation : str
+        kind : {"cited", "unproved", "numerical", "hypothesis"}
+
+        Returns
+        -------
+        sympy.Expr
+            The result, for later steps.
+
+        Raises
+        ------
+        ValueError
+            If the citation is empty.
+
+        Examples
+        --------
+        >>> from batchrisk import Working
+        >>> Working("").assume("Known.", "1/gamma", citation="Wishart (1928)")
+        1/gamma
         """
         premise = citation if isinstance(citation, Premise) else Premise(citation, kind)
         assumed = self._stated(value)
@@ -196,14 +277,56 @@ class Working:
         name: str = "",
         where: Iterable[Value] = (),
     ) -> sp.Expr:
-        """`left` equals `value`. It may hold a `sympy.Derivative`."""
+        """`left` equals `value`.
+
+        Parameters
+        ----------
+        reason : str
+        left : expression
+            It may hold a `sympy.Derivative`, `Integral` or `Sum`.
+        value : expression, optional
+            What you claim. Without it, the step finds it.
+        name, where : optional
+            The result's name, and conditions for this step alone.
+
+        Returns
+        -------
+        sympy.Expr
+            The result, for later steps.
+
+        Examples
+        --------
+        >>> from batchrisk import Working
+        >>> Working("").identity("Cancel.", "(b**2 - 1)/(b + 1)")
+        b - 1
+        """
         claim = claims.Comparison(self._read(left), "==", self._value(value))
         return self._add(reason, claim, value, name, where)
 
     def inequality(
         self, reason: str, left: Value, relation: str, right: Value, *, where: Iterable[Value] = ()
     ) -> sp.Expr:
-        """`left` is <, <=, > or >= `right` throughout the domain. The result is `right`."""
+        """`left relation right` throughout the domain.
+
+        Parameters
+        ----------
+        reason : str
+        left, right : expression
+        relation : {"<", "<=", ">", ">="}
+        where : list, optional
+            Conditions for this step alone.
+
+        Returns
+        -------
+        sympy.Expr
+            `right`.
+
+        Examples
+        --------
+        >>> from batchrisk import Working
+        >>> Working("").inequality("A share.", "xi**2", "<=", "xi")
+        xi
+        """
         if relation not in ("<", "<=", ">", ">="):
             raise ValueError(f"relation must be one of <, <=, > and >=, not {relation!r}")
         claim = claims.Comparison(self._read(left), relation, self._stated(right))
@@ -220,7 +343,35 @@ class Working:
         name: str = "",
         where: Iterable[Value] = (),
     ) -> sp.Expr:
-        """`expr` equals `value` once the symbols in `at` are replaced."""
+        """`expr` equals `value` once symbols are replaced.
+
+        Parameters
+        ----------
+        reason : str
+        expr : expression
+        at : dict
+            Symbols, and what to put for them. Those that are linked to them follow.
+        value : expression, optional
+            What you claim. Without it, the step finds it.
+        name, where : optional
+            The result's name, and conditions for this step alone.
+
+        Returns
+        -------
+        sympy.Expr
+            The result, for later steps.
+
+        Raises
+        ------
+        ValueError
+            If the point is outside the domain, or no value is found.
+
+        Examples
+        --------
+        >>> from batchrisk import Working
+        >>> Working("").substitute("At this SNR.", "1 - xi", {"snr": 4})
+        1/5
+        """
         pairs = tuple((self._symbol(symbol), self._read(new)) for symbol, new in at.items())
         claim = claims.Substitution(self._read(expr), pairs, self._value(value))
         return self._add(reason, claim, value, name, where)
@@ -235,7 +386,36 @@ class Working:
         given: Value = None,
         where: Iterable[Value] = (),
     ) -> sp.Expr:
-        """The mean of a polynomial in the random variables, holding those in `given` fixed."""
+        """The mean over the random variables.
+
+        Parameters
+        ----------
+        reason : str
+        expr : expression
+        value : expression, optional
+            What you claim. Without it, the step finds it.
+        given : expression or list of them, optional
+            What is observed: linear combinations, their squares, or chi variables.
+        name, where : optional
+            The result's name, and conditions for this step alone.
+
+        Returns
+        -------
+        sympy.Expr
+            The result: a folded integral, if it has no closed form.
+
+        Raises
+        ------
+        ValueError
+            If no value is given, and none is found.
+
+        Examples
+        --------
+        >>> from batchrisk import Working
+        >>> w = Working("")
+        >>> w.expectation("Half a normal.", abs(w.normal("x")))
+        sqrt(2)/sqrt(pi)
+        """
         expr = self._read(expr)
         if isinstance(given, list | tuple):
             given = sp.Tuple(*map(self._read, given))
@@ -256,7 +436,35 @@ class Working:
         start: tuple[Value, Value],
         name: str = "",
     ) -> sp.Expr:
-        """`value` solves d(unknown)/d(variable) = `rate` through `start` = (variable, unknown)."""
+        """`value` solves d(unknown)/d(variable) = `rate`.
+
+        Parameters
+        ----------
+        reason : str
+        rate : expression
+        value : expression, optional
+            What you claim. Without it, the step finds it.
+        unknown, variable : symbol
+        start : pair of expressions
+            The variable and the unknown at one point.
+        name : str, optional
+
+        Returns
+        -------
+        sympy.Expr
+            The result, for later steps.
+
+        Raises
+        ------
+        ValueError
+            If no value is given, and none is found.
+
+        Examples
+        --------
+        >>> from batchrisk import Working
+        >>> Working("").ode("Decay.", "-alpha", unknown="alpha", variable="t", start=(0, 1))
+        exp(-t)
+        """
         symbols, initial = map(self._symbol, (unknown, variable)), tuple(map(self._read, start))
         claim = claims.OdeSolution(
             next(symbols), next(symbols), self._read(rate), initial, self._value(value)
@@ -275,7 +483,35 @@ class Working:
         name: str = "",
         where: Iterable[Value] = (),
     ) -> sp.Expr:
-        """`expr` tends to `value` as `variable` nears `point`, from above ("+") or below ("-")."""
+        """`expr` tends to `value` as `variable` nears `point`, whatever the other symbols are.
+
+        Parameters
+        ----------
+        reason : str
+        expr, variable, point : expression
+        value : expression, optional
+            What you claim. Without it, the step finds it.
+        side : {"+", "-"}
+            From above or below. The top of the variable's range is neared from below.
+        name, where : optional
+            The result's name, and conditions for this step alone.
+
+        Returns
+        -------
+        sympy.Expr
+            The result, for later steps.
+
+        Raises
+        ------
+        ValueError
+            If no value is given, and none or several are found.
+
+        Examples
+        --------
+        >>> from batchrisk import Working
+        >>> Working("").limit("Large batches.", "(1 + 1/b)**b", "b", "oo")
+        E
+        """
         if side not in ("+", "-"):
             raise ValueError(f"side must be '+' or '-', not {side!r}")
         variable, point = self._symbol(variable), self._read(point)
@@ -296,7 +532,33 @@ class Working:
         name: str = "",
         where: Iterable[Value] = (),
     ) -> sp.Expr:
-        """`expr` is zero where `unknown` is `value`."""
+        """`expr` is zero where `unknown` is `value`.
+
+        Parameters
+        ----------
+        reason : str
+        expr, unknown : expression
+        value : expression, optional
+            What you claim. Without it, the step finds it.
+        name, where : optional
+            The result's name, and conditions for this step alone.
+
+        Returns
+        -------
+        sympy.Expr
+            The result, for later steps.
+
+        Raises
+        ------
+        ValueError
+            If no value is given, and the domain has none or several; it lists them.
+
+        Examples
+        --------
+        >>> from batchrisk import Working
+        >>> Working("").solve("The root in range.", "gamma**2 - 9", "gamma")
+        3
+        """
         claim = claims.Solution(self._read(expr), self._symbol(unknown), self._value(value))
         return self._add(reason, claim, value, name, where)
 
@@ -311,7 +573,35 @@ class Working:
         name: str = "",
         where: Iterable[Value] = (),
     ) -> sp.Expr:
-        """`expr` is stationary at `value`; `kind` may add a local "minimum" or "maximum"."""
+        """`expr` is stationary where `unknown` is `value`.
+
+        Parameters
+        ----------
+        reason : str
+        expr, unknown : expression
+        value : expression, optional
+            What you claim. Without it, the step finds it.
+        kind : {"stationary", "minimum", "maximum"}
+            An extremum is local and strict.
+        name, where : optional
+            The result's name, and conditions for this step alone.
+
+        Returns
+        -------
+        sympy.Expr
+            The result, for later steps.
+
+        Raises
+        ------
+        ValueError
+            If no value is given, and the domain has none or several; it lists them.
+
+        Examples
+        --------
+        >>> from batchrisk import Working
+        >>> Working("").stationary("The least.", "gamma + 4/gamma", "gamma", kind="minimum")
+        2
+        """
         if kind not in ("stationary", "minimum", "maximum"):
             raise ValueError(f"kind must be stationary, minimum or maximum, not {kind!r}")
         claim = claims.Solution(self._read(expr), self._symbol(unknown), self._value(value), kind)

@@ -19,7 +19,6 @@ def _prox(w: Script) -> sp.Expr:
         "Add the cost of moving from the argument $x$ to the loss on this piece, and minimise.",
         quadratic_part * u**2 + linear_part * u + lam * (u - x) ** 2,
         u,
-        (2 * lam * x - linear_part) / (2 * (quadratic_part + lam)),
         kind="minimum",
         name=r"u^{\star}",
     )

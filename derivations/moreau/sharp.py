@@ -118,9 +118,7 @@ def _move(w: Script) -> sp.Expr:
 
 @derives(sharp.SQUARE_LAM)
 def _square_lam(w: Script) -> None:
-    product = w.expectation(
-        "Take its product with Z.", _move(w) * w.normal("Z"), stray / (1 + lam), name="D_Z"
-    )
+    product = w.expectation("Take its product with Z.", _move(w) * w.normal("Z"), name="D_Z")
     slope = w.substitute(
         "Put that into the slope.",
         sharp.STRAY_SLOPE.value,
@@ -153,9 +151,8 @@ def _shrinkage(w: Script) -> None:
 
 
 def _test_loss(w: Script) -> sp.Expr:
-    loss = unexplained + (aligned - label_signal) ** 2 + stray**2
     return w.expectation(
-        "The test loss is the residual's mean square.", _residual(w) ** 2, loss, name="L(a, s)"
+        "The test loss is the residual's mean square.", _residual(w) ** 2, name="L(a, s)"
     )
 
 
@@ -175,8 +172,7 @@ def _stray_share(w: Script) -> sp.Expr:
         _L * (1 / (1 + lam) ** 2 - gamma * _x),
         name=r"S_{\Lambda}",
     )
-    root = 1 / (gamma * (1 + lam) ** 2)
-    general = w.solve("It is zero at the fit.", slope, _x, root, name=r"x(\Lambda)")
+    general = w.solve("It is zero at the fit.", slope, _x, name=r"x(\Lambda)")
     reason = "Take the fit's envelope parameter."
     return w.substitute(reason, general, {lam: _LAM}, sharp.stray_share, name=r"x^{\star}")
 

@@ -85,11 +85,8 @@ def _plug_in(w: Script) -> None:
 def _gaussian_square(w: Script) -> None:
     residual = _x + w.normal("Z")
     reason = "Up to scale, a residual is normal with some mean x."
-    mean = w.expectation(reason, residual**2, 1 + _x**2, name="M_2")
-    polynomial = 105 + 420 * _x**2 + 210 * _x**4 + 28 * _x**6 + _x**8
-    fourth = w.expectation(
-        "Take the loss's fourth moment too.", residual**8, polynomial, name="M_8"
-    )
+    mean = w.expectation(reason, residual**2, name="M_2")
+    fourth = w.expectation("Take the loss's fourth moment too.", residual**8, name="M_8")
     w.inequality("Their ratio is greatest at zero mean.", fourth, "<=", 105 * mean**4)
     w.substitute(
         "There it is attained.", fourth**_QUARTER / mean, {_x: 0}, surrogate.GAUSSIAN_SQUARE_TAU
@@ -105,8 +102,8 @@ def _gaussian_absolute(w: Script) -> None:
         citation="zero mean is the absolute loss's worst case",
         kind="numerical",
     )
-    mean = w.expectation("Take its mean.", size, sp.sqrt(2 / sp.pi), name="M_1")
-    fourth = w.expectation("Take its fourth moment.", size**4, 3, name="M_4")
+    mean = w.expectation("Take its mean.", size, name="M_1")
+    fourth = w.expectation("Take its fourth moment.", size**4, name="M_4")
     w.identity("Divide.", fourth**_QUARTER / mean, surrogate.GAUSSIAN_ABSOLUTE_TAU)
 
 

@@ -41,12 +41,17 @@ def inherited_conditions(claim: claims.Claim, domains: Domains, domain: Domain) 
             raise ValueError(f"this step needs {listed([condition])}, which fails at {where}")
         if moved_condition is not sp.true:
             found.append(arrange(moved_condition))
+    is_root = isinstance(claim, claims.Solution) and claim.goal is None
     for symbol, value in values.items():
         # SymPy has already simplified on the strength of a symbol's assumptions.
         if symbol.is_integer and not value.is_integer and not value.is_number:
             found.append(sp.Eq(value, sp.floor(value), evaluate=False))
-        elif symbol.is_integer and value.is_number and not domain.admits(symbol, value):
-            raise ValueError(f"{symbol} cannot be {value}, by its own assumptions")
+        elif (
+            (symbol.is_integer or is_root)
+            and value.is_Rational
+            and not domain.admits(symbol, value)
+        ):
+            raise ValueError(f"{symbol} cannot be {value}, which is not a number of its kind")
     return found
 
 

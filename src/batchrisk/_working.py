@@ -13,8 +13,8 @@ from batchrisk.derivations.own.working import OwnWorking
 class Working(OwnWorking):
     """A derivation of your own, written one step at a time and closed by `conclude`.
 
-    Each step takes a sentence of reason, what it starts from, and the value that you claim; it
-    returns that result, for use in later steps. Expressions are SymPy or text, and text may use
+    Each step takes a sentence of reason, what it starts from and, if you wish, a value. It
+    returns its result, for use in later steps. Expressions are SymPy or text, and text may use
     earlier results by their `name`. A formula such as `br.formula("bmn_risk")` may be used too,
     and brings its own derivation. A new symbol enters as a `sympy.Symbol`.
 

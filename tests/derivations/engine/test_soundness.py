@@ -114,6 +114,8 @@ CLAIMS = [
     claim("proved", "inequality", sp.log(1 + sp.exp(r)), ">", r),
     claim("failed", "inequality", "(n - 500)*(n - 900)", ">=", 0),
     claim("proved", "inequality", "(n - 500)*(n - 501)", ">=", 0),
+    claim("undecided", "inequality", "sin(n)", "<", "0.99999"),
+    claim("failed", "inequality", "sin(gamma)", "<", "0.9999999"),
     claim("failed", "inequality", (r**2 - 2) ** 2, ">", 0),
     claim("failed", "inequality", sp.exp(-(10**6) * (r - 537) ** 2), "<", half),
     claim("failed", "identity", sp.sin(r) ** 2 + sp.cos(r) ** 2 + sp.exp(-900), 1),
@@ -171,6 +173,7 @@ def test_rounding_does_not_make_a_formula_equal():
     [
         (lambda: br.Working("Test").chi("r", -3), "positive number of degrees"),
         (lambda: M.equals("sqrt(-1) < b"), "not real"),
+        (lambda: step("solve", "2*n - 5", "n", "5/2"), "n cannot be 5/2"),
         (lambda: M.equals("rho"), "'rho' in the formula$"),
         (lambda: M.equals("(gamma + b + xi + n)**200"), "too large"),
         (
