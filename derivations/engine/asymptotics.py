@@ -37,6 +37,8 @@ def regimes(expr: sp.Expr, gap: sp.Symbol, domain: Domain) -> Iterator[Regime]:
             continue
         if _is_rational(formula, gap):
             yield from _rational(formula, gap, cell)
+        elif _is_continuous(formula, gap, cell):
+            yield Regime(cell, formula, rebuilt(formula, {gap: sp.S.Zero}))
         else:
             by_series = attempt(partial(_by_series, formula, gap, cell))
             yield from by_series or _general(formula, gap, cell, _critical(formula, gap))
@@ -48,6 +50,25 @@ def _rational(expr: sp.Expr, gap: sp.Symbol, domain: Domain) -> Iterator[Regime]
             yield Regime(cell, expr, factor if order == 0 else sp.S.Zero)
         else:
             yield from (Regime(part, expr, sign * sp.oo) for part, sign in by_sign(factor, cell))
+
+
+def _is_continuous(expr: sp.Expr, gap: sp.Symbol, domain: Domain) -> bool:
+    """Whether every part is continuous at a gap of 0, throughout the domain."""
+    for part in (part for part in parts(expr) if part.args and part.has(gap)):
+        if part.is_Add or part.is_Mul or isinstance(part, _ENTIRE):
+            continue
+        if isinstance(part, sp.log):
+            relation = ">"
+        elif not (part.is_Pow and part.exp.is_Rational):
+            return False
+        elif part.exp.is_Integer:
+            relation = "!=" if part.exp < 0 else ""
+        else:
+            relation = ">" if part.exp < 0 else ">="
+        there = rebuilt(part.args[0], {gap: sp.S.Zero})
+        if relation and not implied(sp.Rel(there, 0, relation, evaluate=False), domain):
+            return False
+    return True
 
 
 def _by_series(expr: sp.Expr, gap: sp.Symbol, domain: Domain) -> list[Regime]:
