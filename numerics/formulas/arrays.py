@@ -23,6 +23,7 @@ _POINTS_AT_ONCE = 512
 _FIRST_LEVEL, _MOST_NODES = 3, 12_000_000
 # An inner integrand can peak ever more narrowly as the outer variable grows.
 _FINER_INSIDE = 2
+_FINE_LEVEL, _ROUNDING_SIZE = 6, 1e-4
 
 _FUNCTIONS: dict[type, Callable[..., Array]] = {
     sp.Add: lambda *terms: reduce(operator.add, terms),
@@ -231,7 +232,9 @@ def _refined(integral: sp.Integral, scope: Scope) -> Array:
         each = zip(parts, pieces, strict=True)
         failed = np.sum([quadrature.failure(it, piece.usable, size) for it, piece in each], axis=0)
         if previous is not None:
-            change = abs(total - previous).astype(np.float64) / np.maximum(size, 1e-300)
+            # A small integrand may be mostly the rounding of something near 1, as 1 - exp(-t*s) is.
+            floor = _ROUNDING_SIZE if level >= _FINE_LEVEL and scope.numbers is FLOATS else 1e-300
+            change = abs(total - previous).astype(np.float64) / np.maximum(size, floor)
             digits = -math.log10(max(np.where(failed == 0, change, 0).max(), 1e-300))
             gain = min(digits / agreed, math.sqrt(2)) if agreed and agreed > 4 else 1
             if digits * max(gain, 1) >= scope.numbers.wanted:

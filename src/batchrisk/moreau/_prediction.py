@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 from batchrisk._display import Table, Tabulated, setting
 from batchrisk._types import Argument, Numbers
 from batchrisk.numerics.formulas.compiled import Floats
-from batchrisk.numerics.formulas.generated import FORMULAS
 from batchrisk.numerics.inputs.shapes import restore
 from batchrisk.numerics.moreau.expectation import TOLERANCE
 from batchrisk.numerics.moreau.labels import Labels
@@ -174,7 +173,8 @@ def prediction_from(request: Request, found: Sequence[Outcome]) -> RidgePredicti
     aligned = [outcome.solution.state.predictor.aligned for outcome in found]
     return RidgePrediction(
         aligned=np.reshape(aligned, (*request.shape, -1)),
-        status=FORMULAS["saddle_objective"].status,
+        # The saddle point is published. Heavy tails, own losses and no penalty go beyond it.
+        status="derived",
         notes=tuple(_notes(request, found)),
         _subject=f"Ridge fit of the {request.problems[0].loss.name} loss to {request.labels}",
         **numbers,

@@ -303,3 +303,8 @@ def test_the_best_size_for_a_gain_that_is_an_integral():
     assert br.risk("batches(best, largest) | min_norm()", **AT) == pytest.approx(best.risk_real)
     with pytest.raises(ValueError, match="use optimise"):
         br.optimal_batch_size(estimator="batches(b) | ridge(t)", **AT)
+
+
+def test_gradient_flow_runs_from_the_zero_estimate_to_min_norm():
+    risks = br.risk("spectral((1 - exp(-t*s))/s)", t=[0, 1e-9, 1e9], **AT)
+    assert risks == pytest.approx([1, 1 - 2e-9, br.risk("min-norm", **AT)], abs=1e-11)
