@@ -19,8 +19,8 @@ mp = mpmath.MPContext()
 mp.dps = 150
 TINY = mp.mpf(10) ** -60
 FUNCTIONS = {name: getattr(mp, name) for name in ("sqrt", "exp", "log", "pi", "erf", "sign", "mpf")}
-# Every special value that the claims below can have is on this grid.
-GAMMAS = [mp.mpf(k) / 2 for k in range(1, 13)]
+# Every special value that the claims below can have is on this grid, with a point on each side.
+GAMMAS = [mp.mpf(k) / 4 for k in (1, *range(2, 28, 2))]
 
 
 def value(text, **point):
