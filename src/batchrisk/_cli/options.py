@@ -121,7 +121,7 @@ def _workers(text: str) -> float | str:
 estimator_options = together(
     batch(),
     number("--levels", help="Batch sizes for iterated BMN, such as 2,3.", many=True),
-    number("--penalty", help="Ridge penalty; without it, the best one."),
+    number("--penalty", help="Ridge penalty. Without it, ridge takes the best one."),
     click.option("--workers", type=_workers, metavar="M|best", help="Workers to average."),
     number("--observed-share", help="Share of the signal's energy that the features carry."),
 )
