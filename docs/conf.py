@@ -29,4 +29,3 @@ autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 
 write_pages(HERE / "_generated")
-batchrisk.figure("best-b-map").save(HERE / "_generated" / "best-b-map.png")

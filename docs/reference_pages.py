@@ -1,12 +1,14 @@
-"""The parts of the manual that come from the records, the claims and the commands."""
+"""The parts of the manual that come from the records, the claims, the commands and the gallery."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
+import batchrisk as br
 from batchrisk._cli import cli
 from batchrisk._figures.catalogue import RECIPES
+from batchrisk._figures.estimators import GALLERY
 from batchrisk.derivations.render.latex import domain_latex, record_latex
 from batchrisk.numerics.verification.paper_claims import CLAIMS
 from batchrisk.theory.catalogue import TOPICS
@@ -16,7 +18,11 @@ from batchrisk.theory.parameters import PARAMETERS
 
 def write_pages(folder: Path) -> None:
     folder.mkdir(exist_ok=True)
+    br.figure("best-b-map").save(folder / "best-b-map.png")
+    dozen = br.figure("estimators", progress=False)
+    dozen.save(folder / "gallery.png")
     pages = {
+        "gallery": gallery(dozen),
         "formulas": formulas(),
         "claims": claims(),
         "figures": figures(),
@@ -44,7 +50,34 @@ def formulas() -> Iterator[str]:
             domain = ", ".join(f"${part}$" for part in domain_latex(record))
             status = status_label(record.source.status).capitalize()
             yield f"**{record.title}** (`{record.name}`)\n\n$$\n{record_latex(record)}\n$$\n"
-            yield f"For {domain}. " * bool(domain) + f"*{status}:* {record.source.place}.\n"
+            if domain:
+                yield f"For {domain}."
+            yield f"*{status}:* {record.source.place}.\n"
+
+
+def gallery(plot: br.Plot) -> Iterator[str]:
+    xi, n, trials = (RECIPES[plot.name].defaults[name] for name in ("xi", "n", "trials"))
+    yield (
+        f"The tables are at xi = {xi}. Theory is the limit; each simulation is the mean of "
+        f"{trials} data sets of n = {n}, with its standard error. At so small an n they differ "
+        "most near a peak.\n"
+    )
+    for label, (line, parameters) in GALLERY.items():
+        formula = br.formula(line, at={"gamma": 1.5, "xi": xi, **parameters})
+        given = ", ".join(f"{name} = {value}" for name, value in parameters.items())
+        yield f"### {label[0].upper()}{label[1:]}\n\n```text\n{line}\n```\n"
+        yield f"$$\n{formula.latex()}\n$$\n"
+        if given:
+            yield f"At {given}:\n"
+        points = [row for row in plot.rows if row["series"] == label]
+        gamma = [point["x"] for point in points]
+        theory = br.risk(line, gamma=gamma, xi=xi, **parameters)
+        rows = [
+            ("theory", *(f"{value:.3f}" for value in theory)),
+            ("simulated", *(f"{point['y']:.3f}" for point in points)),
+            ("standard error", *(f"{point['stderr']:.3f}" for point in points)),
+        ]
+        yield from table(("gamma", *(f"{value:g}" for value in gamma)), rows)
 
 
 def claims() -> Iterator[str]:

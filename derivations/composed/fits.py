@@ -27,7 +27,7 @@ _z = sp.Symbol("z", nonnegative=True)
 @derives(fits.KAPPA)
 def _kappa(w: Script) -> None:
     balance = w.assume(
-        "The effective penalty makes this difference zero.",
+        "The effective penalty of ridge is a zero of $F$.",
         _z - penalty - sym.ratio * _z / (1 + _z),
         name="F(z)",
         citation=ONE_FIT,
@@ -70,8 +70,8 @@ def _full_overlap(w: Script) -> None:
 @derives(fits.FULL_SCATTER)
 def _full_scatter(w: Script) -> None:
     balance = w.assume(
-        r"The scatter is the fit's variance, so it is a fixed share of the whole error $\ell + v$, "
-        "and this difference is zero.",
+        r"In the limit the overlap is not random, so the scatter is the fit's variance. That is a "
+        r"fixed share of the whole error $\ell + v$, so $v$ is the zero of $\Gamma$.",
         scatter - sym.ratio * (fits.mean_error + scatter) / (1 + effective_penalty) ** 2,
         name=r"\Gamma",
         citation=ONE_FIT,

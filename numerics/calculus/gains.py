@@ -40,7 +40,9 @@ def gain_of(stage: Batches | Select, program: Program) -> sp.Expr:
     if stage.weights == "equal":
         return sp.S.One
     if stage.weights == "signs":
-        reason = "The gain of signs is linear in the batch size, so a mix of two sizes has it too."
+        reason = (
+            "The gain of signs is linear in the batch size, so it holds for a fractional size too."
+        )
         return program.use(rows.SIGN_GAIN, {b: size}, reason, r"\mu")
 
     whole = shapes.LARGEST_GAIN if stage.weights == "largest" else rule_gain(shape_of(stage))

@@ -91,7 +91,7 @@ class Fit:
                 tuple(cases),
                 pairs({sym.ratio: self.ratio, penalty: its_penalty}),
                 "" if its_penalty == 0 else r"\kappa",
-                "The number of features for each row sets the effective penalty.",
+                "The features and the rows that reach the fit set its effective penalty.",
                 refusal=refusal,
             )
         )

@@ -69,7 +69,7 @@ _PARTS = Parameter("parts", "k", "number of parts", at_least=1, whole=True)
 
 _WEIGHT_MEANINGS = {
     PAPERS_WEIGHTS: r"By default, a batch $(X_j, \mathbf{y}_j)$ has the min-norm weights "
-    r"$(X_j X_j^{\top})^{-1} \mathbf{y}_j$ of arXiv:2306.08432.",
+    r"$(X_j X_j^{\top})^{-1} \mathbf{y}_j$ of Stein Ioushua et al. (arXiv:2306.08432).",
     "labels": "With `labels`, the weights are the targets.",
     "equal": "With `equal`, the weights are all alike.",
     "signs": "With `signs`, the weights are the targets' signs.",
@@ -131,7 +131,8 @@ class Batches(RowStage):
     word, shape = "batches", "weights"
     meaning = (
         "`batches` replaces each batch of consecutive rows, and their targets, by one sum with "
-        "a vector of weights that is scaled to length 1."
+        "a vector of weights that is scaled to length 1. That divides the number of rows by the "
+        "batch size. A fractional size is the mean of a mix of the two whole sizes either side."
     )
     numbers = (_SIZE,)
 

@@ -73,18 +73,21 @@ class Sweep(Tabulated):
     def _table(self) -> Table:
         shown = [*list(_COMPOSED_COLUMNS)[:10], "theory", "mean", "stderr", "status"]
         shown = [c for c in shown if c != "xi" and any(row.get(c) is not None for row in self.rows)]
-        subject, name = "Sweep", self.rows[0]["estimator"]
+        first = self.rows[0]
+        title = "Sweep of {trials} trials a row, seed {seed}, method {method}".format(**first)
+        name = first["estimator"]
         if is_composition(name) and all(row["estimator"] == name for row in self.rows):
             # One long line reads better in the title than in every row.
-            subject = f"Risk of {name}, in theory and as the mean"
+            trials = (
+                "simulations" if first["method"] == "direct" else "draws of the reduced sampler"
+            )
+            title = f"Risk of {name}: theory, and the mean of {first['trials']} {trials}"
+            title += f" (seed {first['seed']})"
             shown.remove("estimator")
         rows = [
             [StandardError(row[c]) if c == "stderr" else row[c] for c in shown] for row in self.rows
         ]
         notes = [f"Warning: {w}." for w in dict.fromkeys(row["warning"] for row in self.rows) if w]
-        title = "{} of {trials} trials a row, seed {seed}, method {method}".format(
-            subject, **self.rows[0]
-        )
         return Table(title, rows, shown, notes, digits=5)
 
 

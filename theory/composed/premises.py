@@ -22,18 +22,20 @@ GAIN = Premise(
     "a batch's labels.",
 )
 ONE_FIT = Premise(
-    "the deterministic equivalent of ridge (arXiv:1903.08560), extended to these rows",
+    "the deterministic equivalent of ridge, from Hastie et al. (arXiv:1903.08560), extended to "
+    "these rows",
     "unproved",
-    r"""Ridge at the penalty $\lambda$, and min-norm as $\lambda \to 0$, has the effective penalty
-    $\kappa > 0$ that solves $\kappa - \lambda = \rho \kappa/(1 + \kappa)$. In the limit, its mean
-    is what ridge would give on unlimited rows at the penalty $\kappa$, and its variance is the
-    share $\rho/(1 + \kappa)^2$ of its mean squared error on a new row. The theorem is for
-    independent features and independent noise. Here that holds across $\beta$, but not for $Z$.
-    Simulation supports the extension.""",
+    r"""Ridge minimises the mean squared error over its rows plus $\lambda$ times its squared
+    length. Its effective penalty $\kappa$ is the positive root of
+    $\kappa - \lambda = \rho \kappa/(1 + \kappa)$, and that of min-norm is the limit as
+    $\lambda \to 0$. As n grows, a fit's mean tends to what ridge would give on unlimited rows at
+    the penalty $\kappa$, and its variance to the share $\rho/(1 + \kappa)^2$ of its mean squared
+    error on a new row. The theorem is for independent features and independent noise. Here that
+    holds across $\beta$, but not for $Z$. Simulation supports the extension.""",
 )
 TWO_FITS = Premise(
-    "the deterministic equivalent of a product of two ridge resolvents (as in arXiv:2210.11445), "
-    "extended to rows of this law and to subsets of the features",
+    "the deterministic equivalent of a product of two ridge resolvents, as in Patil et al. "
+    "(arXiv:2210.11445), extended to rows of this law and to subsets of the features",
     "unproved",
     "Across the signal, the inner product of two fits is a fixed share of the mean product of "
     "their errors on a new row.",
