@@ -60,15 +60,16 @@ def gallery(plot: br.Plot) -> Iterator[str]:
     yield (
         f"The tables are at xi = {xi}. Theory is the limit; each simulation is the mean of "
         f"{trials} data sets of n = {n}, with its standard error. At so small an n they differ "
-        "most near a peak.\n"
+        "most near a peak. The estimators share their data sets, so their errors move together.\n"
     )
     for label, (line, parameters) in GALLERY.items():
         formula = br.formula(line, at={"gamma": 1.5, "xi": xi, **parameters})
         given = ", ".join(f"{name} = {value}" for name, value in parameters.items())
         yield f"### {label[0].upper()}{label[1:]}\n\n```text\n{line}\n```\n"
         yield f"$$\n{formula.latex()}\n$$\n"
-        if given:
-            yield f"At {given}:\n"
+        domain = ", ".join(f"${part}$" for part in domain_latex(formula._record))
+        yield f"This holds for {domain}."
+        yield f"At {given}:\n" if given else ""
         points = [row for row in plot.rows if row["series"] == label]
         gamma = [point["x"] for point in points]
         theory = br.risk(line, gamma=gamma, xi=xi, **parameters)

@@ -19,7 +19,7 @@ COLOURS = {
     "tuned-bmn": "#CC79A7",
     "zero": "#777777",
 }
-_MARKERS = "os^vDPX<>ph*"
+_MARKERS = "os^vDPX<>ph*d"
 _DASHES = (
     (),
     (5, 1.5),
@@ -33,6 +33,7 @@ _DASHES = (
     (1, 1, 1, 4),
     (9, 1.2, 1, 1.2, 1, 1.2, 1, 1.2),
     (3, 1, 3, 4),
+    (7, 4),
 )
 
 

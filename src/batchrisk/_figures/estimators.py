@@ -18,18 +18,19 @@ from batchrisk.numerics.estimators.stages import Estimator, NoFormula
 from batchrisk.numerics.figures.panels import Panel, Series, literal
 from batchrisk.numerics.formulas.compiled import Floats
 
+# The first ones are in the palette's order, so that they keep their usual colours.
 GALLERY: dict[str, tuple[str, dict[str, float]]] = {
-    "min-norm": ("min_norm()", {}),
-    "tuned ridge": ("ridge(best)", {}),
     "BMN": ("batches(b) | min_norm()", {"b": 3}),
     "sign weights, best scale": ("batches(b, signs) | min_norm() | scale(best)", {"b": 4}),
-    "the largest labels": ("select(0.3) | min_norm()", {}),
-    "one-bit labels": ("relabel(sign(y)) | ridge(penalty)", {"penalty": 0.3}),
+    "min-norm": ("min_norm()", {}),
+    "tuned ridge": ("ridge(best)", {}),
     "server averaging": ("average(min_norm(), parts=workers)", {"workers": 6}),
-    "bagging": ("bag(min_norm(), members=k, share=0.3)", {"k": 4}),
+    "the largest labels": ("select(q) | min_norm()", {"q": 0.25}),
+    "one-bit labels": ("relabel(sign(y)) | ridge(penalty)", {"penalty": 0.3}),
+    "bagging": ("bag(min_norm(), members=k, share=q)", {"k": 4, "q": 0.3}),
     "random subspaces": ("bag(features(h) | ridge(1), members=k)", {"h": 0.4, "k": 3}),
     "two rounds on residuals": ("chain(batches(2, labels) | min_norm(), parts=2)", {}),
-    "distillation": ("distil(ridge(0.3), ridge(0.1), share=0.5)", {}),
+    "distillation": ("distil(ridge(penalty), ridge(penalty), share=0.5)", {"penalty": 0.2}),
     "early stopping": ("spectral((1 - exp(-t * s)) / s)", {"t": 0.8}),
 }
 MOST_CURVES = 24
