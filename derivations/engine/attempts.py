@@ -153,18 +153,27 @@ def _send(message: bytes, pipe: IO[bytes]) -> None:
     pipe.flush()
 
 
+def _end_with(parent: int) -> None:
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(parent).wait()
+    os._exit(1)
+
+
 def serve() -> None:
-    """The child's loop, which ends when its parent closes the pipe."""
+    """The child's loop, which ends when its parent closes the pipe or is killed."""
     import cloudpickle
 
     import batchrisk.derivations.engine.steps  # noqa: F401
 
+    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
     replies.write(b".")
     replies.flush()
     with trusted(), suppress(EOFError, BrokenPipeError):
         while request := pickle.load(sys.stdin.buffer):
-            # If the parent is killed meanwhile, nothing else would end this work.
+            # Big-integer arithmetic can keep the thread above from ever running.
             faulthandler.dump_traceback_later(_ORPHAN_SECONDS, exit=True)
             reply: tuple[object, Exception | None]
             try:
