@@ -31,10 +31,10 @@ _FORMS = (
     (noise_form, _W.T * _A * _W),
 )
 _CONVERGES = {
-    feature_form: "The form $a$ tends to the trace's limit times a second moment.",
+    feature_form: "The form $a$ tends to the mean trace's limit times a second moment.",
     mixed_form: r"By polarisation, $2e$ is the form of $\mathbf{Z} + \mathbf{W}$ less those of "
     r"$\mathbf{Z}$ and $\mathbf{W}$, so $e$ converges too.",
-    noise_form: "The form $f$ tends to the trace's limit times the noise's second moment.",
+    noise_form: "The form $f$ tends to the mean trace's limit times the noise's second moment.",
 }
 _PRODUCTS = {
     "signal": _Z.T * _K * _Z,
@@ -76,10 +76,12 @@ def summary(w: Script) -> tuple[sp.Expr, sp.Expr]:
     return label, feature_given(w, label)
 
 
-def inverse_diagonal(w: Script, degrees: sp.Expr, value: sp.Expr, *where: sp.Rel) -> sp.Expr:
+def inverse_diagonal(
+    w: Script, vectors: str, degrees: sp.Expr, value: sp.Expr, *where: sp.Rel
+) -> sp.Expr:
     """The mean of a diagonal entry of an inverse Wishart matrix."""
     entry = w.assume(
-        "A diagonal entry of the inverse Gram matrix has a known law.",
+        f"Take a diagonal entry of the inverse Gram matrix of {vectors}.",
         1 / w.chi("delta", degrees) ** 2,
         name=r"\Omega_{11}",
         citation=WISHART_DIAGONAL,
@@ -91,8 +93,11 @@ def inverse_diagonal(w: Script, degrees: sp.Expr, value: sp.Expr, *where: sp.Rel
 def wishart_trace(w: Script) -> sp.Expr:
     """The limit of the trace of inv(G G'), for the summaries' features across the signal."""
     rows = w.define("m", p / (gamma * b))
-    entry = inverse_diagonal(w, p - rows, 1 / (p - rows - 2), gamma * b > p / (p - 2), p > 2)
-    reason = r"The trace of $\Omega$ has m such entries, so it has a limit."
+    vectors = "m vectors in $p - 1$ dimensions, which leaves $(p - 1) - (m - 1)$ degrees of freedom"
+    entry = inverse_diagonal(
+        w, vectors, p - rows, 1 / (p - rows - 2), gamma * b > p / (p - 2), p > 2
+    )
+    reason = r"The mean of the trace of $\Omega$ is m times this, and has a limit."
     return w.limit(reason, rows * entry, p, sp.oo, name=r"\omega")
 
 
@@ -122,7 +127,7 @@ def in_the_limit(
 
 
 def in_the_mean(w: Script, limit: sp.Expr, record: Record) -> None:
-    reason = "Its mean is taken to have the same limit."
+    reason = f"Its mean, ${record.value.notation}$, is taken to have the same limit."
     w.assume(reason, written_as(record, limit), citation=LIMIT_OF_RISK)
 
 
@@ -143,7 +148,7 @@ def woodbury(w: Script, product: str) -> sp.Expr:
     forms = tuple(pair for pair in _FORMS if pair[0] in value.free_symbols)
     reason = (
         r"The summaries' Gram matrix is $G G^{\top} + \mathbf{Z} \mathbf{Z}^{\top}$, and "
-        f"Woodbury's identity gives {meaning}."
+        f"Woodbury's identity gives {meaning}, a random variable ${name}$."
     )
     return w.claim(
         reason, MatrixIdentity(_PRODUCTS[product], forms, (_rows, _columns), value), name

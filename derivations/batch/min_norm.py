@@ -35,7 +35,9 @@ def _finite_bias(w: Script) -> None:
 def _noise(record: Record, small: sp.Symbol, large: sp.Symbol) -> None:
     @derives(record)
     def trace(w: Script) -> None:
-        entry = inverse_diagonal(w, large - small + 1, 1 / (large - small - 1))
+        entry = inverse_diagonal(
+            w, f"{small} vectors in {large} dimensions", large - small + 1, 1 / (large - small - 1)
+        )
         reason = "The noise passes through the trace of the inverse of the smaller Gram matrix."
         w.identity(reason, nu * small * entry, record)
 

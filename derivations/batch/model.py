@@ -41,15 +41,15 @@ def _noise_share(w: Script) -> None:
 @derives(model.SCALED_RISK)
 def _scaled_risk(w: Script) -> None:
     along = w.identity(
-        "Scale by c any estimate of overlap o and squared norm q. This is its error along the "
-        "signal.",
+        "Let an estimate have the mean overlap o and the mean squared norm q, and scale it by c. "
+        "Its mean misses the signal, along the signal, by this squared amount.",
         (scale * overlap - 1) ** 2,
         1 - 2 * scale * overlap + scale**2 * overlap**2,
         name=r"R_{\parallel}",
     )
     total = along + scale**2 * (squared_norm - overlap**2)
     w.identity(
-        "All of it that lies across the signal is error too, which gives the risk.",
+        "The rest of its mean squared norm is error too, which gives the risk.",
         total,
         model.SCALED_RISK,
     )

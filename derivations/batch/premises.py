@@ -7,13 +7,13 @@ CONDITIONING = Premise(
     statement=r"""Its features across $\beta$ are independent standard normals, and are independent
     of its label and of its feature $Z$ along $\beta$. Given the labels, $Z$ is normal, with $\xi$
     times the summary's label as its mean. Different summaries are independent. This is exact, by
-    conditioning jointly normal variables.""",
+    the conditional law of jointly normal variables; see Mardia et al. (1979).""",
 )
 LIMITING_WEIGHTS = Premise(
     "the limit of BMN's weights, from arXiv:2306.08432, Lemma 5",
-    statement=r"""As p grows, $\mathbf{a}_j$ tends to $\mathbf{y}_j/\|\mathbf{y}_j\|$, which depends
-    on the labels alone. For $\gamma b > 1$, the excess noise has the same limit with these
-    weights as with BMN's own.""",
+    statement=r"""As p grows, $\boldsymbol{\psi}_j$ tends to $\mathbf{y}_j/\|\mathbf{y}_j\|$,
+    which depends on the labels alone. For $\gamma b > 1$, the excess noise has the same limit with
+    these weights as with BMN's own.""",
     needs=(CONDITIONING,),
 )
 WISHART_DIAGONAL = Premise(
@@ -26,8 +26,8 @@ CONCENTRATION = Premise(
     "concentration of inverse-Wishart quadratic forms, from arXiv:2306.08432, Lemma 11",
     statement=r"""If a vector is independent of $G$, and its entries are independent copies of a
     variable with four moments, then its quadratic form in $\Omega$ tends in probability to the
-    limit of $\operatorname{tr} \Omega$ times that variable's mean square. The lemma is stated for
-    $\mathbf{Z}$ and $\mathbf{W}$, and its proof uses only these properties.""",
+    limit of $\mathbb{E} \operatorname{tr} \Omega$ times that variable's mean square. The lemma is
+    stated for $\mathbf{Z}$ and $\mathbf{W}$, and its proof uses only these properties.""",
     needs=(CONDITIONING,),
 )
 LIMIT_OF_RISK = Premise(

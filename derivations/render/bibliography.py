@@ -65,5 +65,5 @@ def reference_list(works: list[Reference]) -> str:
         items.append(
             rf"\bibitem{{{work.key}}} {listed(authors)}. {work.title}. {', '.join(where)}."
         )
-    start = r"\begin{thebibliography}{99}\small\setlength{\itemsep}{0pt}"
+    start = r"\begin{thebibliography}{99}\footnotesize\setlength{\itemsep}{0pt}"
     return "\n".join([start, *items, r"\end{thebibliography}"])

@@ -53,7 +53,7 @@ def framed(title: str, body: str, writers: Sequence[Prose], style: Style) -> str
     body = f"\\begingroup\\sloppy\n{body}\\par\\endgroup\n"
     if style.standalone:
         body = standalone(title, f"{body}\n\n{reference_list(works)}" if works else body)
-    return f"{body}\n\\iffalse\n{bibtex(works)}\\fi\n" if works else body
+    return f"{body}\n\\iffalse\n{bibtex(works)}\\fi\n" if works and style.cite else body
 
 
 def standalone(title: str, body: str) -> str:

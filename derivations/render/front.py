@@ -27,8 +27,13 @@ def heading(title: str) -> str:
 
 
 def settings_of(records: Iterable[Record]) -> list[Setting]:
-    chains = (setting.outermost_first() for setting in map(setting_of, records) if setting)
-    return list({setting: None for chain in chains for setting in chain})
+    found: dict[Setting, None] = {}
+    for record in records:
+        narrowest = setting_of(record)
+        for setting in narrowest.outermost_first() if narrowest else ():
+            terms = [Setting(text) for word, text in setting.terms if word in record.title]
+            found |= dict.fromkeys([setting, *terms])
+    return list(found)
 
 
 def prepare(naming: Naming, records: Sequence[Record]) -> None:

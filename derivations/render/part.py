@@ -26,8 +26,8 @@ _RANDOM = (
 )
 _OUTCOMES: dict[Outcome, str] = {
     "proved": "proved symbolically",
-    "checked": "tested numerically but not proved",
-    "assumed": "assumed",
+    "checked": "marked as tested numerically",
+    "assumed": "resting on the theorem or assumption whose tag they carry",
     "undecided": "undecided",
     "failed": "failed",
 }
@@ -144,8 +144,17 @@ class Part:
                     notes.append(f"Name: {identifier(target.name)}.")
         else:
             body = writer.conclusion(argument.steps[-1], label_for(argument), self.style.variable)
+        if target and target.infinite:
+            infinite = prose.naming(target.infinite)
+            notes.insert(0, rf"At ${infinite} = \infty$, take the limit of this formula.")
+        # A known theorem does not depend on the shortcuts of our proof.
+        is_known = target and target.source.status in ("published", "classical")
+        kinds = ("hypothesis",) if is_known else ("hypothesis", "unproved", "numerical")
+        doubtful = [premise for premise in premises(whole_route) if premise.kind in kinds]
+        if doubtful and argument.steps:
+            body = f"Assume {front.rests_on(doubtful, self.tags)}. {body}"
         if argument.steps and (tags := front.rests_on(premises(whole_route), self.tags)):
-            notes.insert(1, f"The proof here rests on {tags}.")
+            notes.append(f"The proof here rests on {tags}.")
         if found := problems(whole):
             notes.append(rf"\textbf{{Not established: {escape('; '.join(found))}.}}")
         title = front.heading(f"{name}: {title_of(argument, prose)}")
@@ -226,8 +235,9 @@ class Part:
             f"{count[outcome]} {words}" for outcome, words in _OUTCOMES.items() if count[outcome]
         ]:
             text = (
-                rf"\emph{{What was checked.}} Steps shown: {listed(found)}. The machine checks the "
-                "equations and that they connect, not the sentences that tie them to the model. "
+                rf"\emph{{What was checked.}} Steps shown: {listed(found)}. The program batchrisk "
+                "wrote this text. It checks the equations and that they connect, but not the "
+                "sentences that tie them to the model. "
             )
         return rf"{{\small {text}{front.status_legend(ours)}\par}}"
 

@@ -268,6 +268,8 @@ class Writer:
 
     def _verdict(self, step: Step) -> str:
         verdict = step.verdict
+        if verdict.outcome == "checked" and not self.in_full:
+            return " (This was tested numerically, and not proved by the machine.)"
         if verdict.ok and (not self.in_full or verdict.outcome == "assumed"):
             return ""
         text = escape(str(verdict)[0].upper() + str(verdict)[1:])

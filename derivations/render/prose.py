@@ -23,7 +23,7 @@ _MARKUP = re.compile(
 
 @dataclass
 class Prose:
-    """Sets sentences in LaTeX. With `cite`, it collects the works that they name."""
+    """Sets sentences in LaTeX. It collects the works that they name, and can `cite` them."""
 
     naming: Naming
     cite: bool = False
@@ -42,11 +42,9 @@ class Prose:
         return latex + self._words(text[done:])
 
     def _words(self, text: str) -> str:
-        if not self.cite:
-            return escape(text)
         latex, works = with_citations(escape(text))
         self.cited |= dict.fromkeys(works)
-        return latex
+        return latex if self.cite else escape(text)
 
 
 def plain_prose(text: str) -> str:

@@ -44,7 +44,10 @@ def test_the_default_proof_is_short_and_in_a_readers_order(pdflatex):
     )
     places = [document.index(text) for text in landmarks]
     assert places == sorted(places)
-    assert not re.search(r"ODE|Lemma 1\b|Not established", document)
+    assert not re.search(r"ODE|Lemma 1\b|Not established|SBMN", document)
+    assert "Assume (U1). Let" in document
+    assert r"\bibitem{mardia1979multivariate}" in document
+    assert "Shrunk BMN" in br.derive("sbmn_risk").latex()
     assert document.index("Cited theorems") < document.index("Assumptions that are not proved")
     assert pdflatex(document) <= 3
 

@@ -28,7 +28,7 @@ from batchrisk.theory.core.record import derived
 
 SETTING = SUMMARIES
 
-_FORMS = derived("closing the gap between the bounds of arXiv:2306.08432, Theorem 3")
+_FORMS = derived("sharpening the bounds of arXiv:2306.08432, Theorem 3")
 _REGRESSION = derived("from least squares on the summaries")
 _LARGE_BATCH = derived("the exact risk as b grows, after n and p")
 
@@ -57,16 +57,16 @@ with as_written():
     )
     BIAS = _above(
         Quantity("bmn_bias", r"\mathcal{B}", bounds.BIAS_UPPER.value),
-        "Exact bias at any scale: the published upper bound is attained",
+        "Limiting bias at any scale: the published upper bound is attained",
     )
     BMN_GAP = _above(
         Quantity("bmn_gap", r"\Delta_{\mathrm{BMN}}", (b - 1) ** 2 * (1 - xi) ** 2 / (excess * D)),
-        "The published upper bound less BMN's exact risk",
+        "The published upper bound less BMN's limiting risk",
         Record,
     )
     SBMN_GAP = _above(
         Quantity("sbmn_gap", r"\Delta_{\mathrm{SBMN}}", (1 - xi) ** 2 / (excess * D)),
-        "The published upper bound less SBMN's exact risk",
+        "The published upper bound less SBMN's limiting risk",
         Record,
     )
     BMN_NOISE = _above(
@@ -76,7 +76,7 @@ with as_written():
             bounds.NOISE_UPPER.value - BMN_GAP.value,
             stable=nu * (b_minus_k + b / excess) / D,
         ),
-        "Exact excess noise of BMN",
+        "Limiting excess noise of BMN",
     )
     SBMN_NOISE = _above(
         Quantity(
@@ -85,17 +85,19 @@ with as_written():
             bounds.SBMN_NOISE_UPPER.value - SBMN_GAP.value,
             stable=(1 - xi) * (1 + b * xi / excess) / D,
         ),
-        "Exact excess noise of SBMN",
+        "Limiting excess noise of SBMN",
     )
     TUNED_NOISE = _above(
         Quantity("tuned_bmn_noise", r"\mathcal{V}_{\mathrm{tuned}}", (1 - xi) / ratio_minus_xi),
-        "Exact excess noise of BMN at its best scale",
+        "Limiting excess noise of BMN at its best scale",
     )
-    BMN = _above(Quantity("bmn_risk", _BMN, BIAS.value + BMN_NOISE.value), "Exact risk of BMN")
-    SBMN = _above(Quantity("sbmn_risk", _SBMN, BIAS.value + SBMN_NOISE.value), "Exact risk of SBMN")
+    BMN = _above(Quantity("bmn_risk", _BMN, BIAS.value + BMN_NOISE.value), "Limiting risk of BMN")
+    SBMN = _above(
+        Quantity("sbmn_risk", _SBMN, BIAS.value + SBMN_NOISE.value), "Limiting risk of SBMN"
+    )
     TUNED = _above(
         Quantity("tuned_bmn_risk", _TUNED, BIAS.value + TUNED_NOISE.value),
-        "Exact risk of BMN at its best scale",
+        "Limiting risk of BMN at its best scale",
     )
     TUNED_SCALE = _above(
         Quantity("tuned_bmn_scale", r"c^{\star}", xi * excess / ratio_minus_xi),
@@ -111,7 +113,7 @@ with as_written():
             (1 - _o) ** 2 + (b / xi - 2 * b * _o + (1 + k) * _o**2) / excess,
             stable=BMN.value,
         ),
-        "Exact risk of BMN again, by the optimistic rate",
+        "Limiting risk of BMN again, by the optimistic rate",
         derived("from the optimistic rate of arXiv:2210.12082"),
         (ABOVE,),
         folded=(_o,),
@@ -150,7 +152,7 @@ with as_written():
     )
     BMN_BELOW = _below(
         Quantity("bmn_risk_below", _BMN, ((b - 1) * (1 - xi) / (1 + k)) ** 2 + _spread),
-        "Exact risk of BMN",
+        "Limiting risk of BMN",
     )
     SBMN_BELOW = _below(
         Quantity(
@@ -158,12 +160,12 @@ with as_written():
             _SBMN,
             ((1 - xi) / (1 + k)) ** 2 + gamma * b**2 * xi * (1 - xi) / ((1 + k) * shortfall),
         ),
-        "Exact risk of SBMN",
+        "Limiting risk of SBMN",
     )
     _noise_weight = Quantity("noise_weight", "", gamma * (1 - xi) * (1 + k))
     TUNED_BELOW = _below(
         Quantity("tuned_bmn_risk_below", _TUNED, _noise_weight / (xi * shortfall + _noise_weight)),
-        "Exact risk of BMN at its best scale",
+        "Limiting risk of BMN at its best scale",
     )
     TUNED_SCALE_BELOW = _below(
         Quantity(

@@ -31,15 +31,15 @@ MODEL = Setting(
 
 SUMMARIES = Setting(
     r"""Batch min-norm (BMN), from Stein Ioushua et al. (arXiv:2306.08432), splits the rows into
-    $m = n/b$ batches $(X_j, \mathbf{y}_j)$ of b rows. It replaces each by one summary, with
-    features $X_j^{\top} \mathbf{a}_j$ and label $\mathbf{a}_j^{\top} \mathbf{y}_j$, and runs
-    min-norm on the summaries. The weights $\mathbf{a}_j$ are
-    $(X_j X_j^{\top})^{-1} \mathbf{y}_j$, scaled to length 1. That scaling is our choice: it
-    changes nothing above the interpolation point $\gamma b = 1$, but below it the paper's unscaled
-    weights give another estimator.
-    Shrunk BMN (SBMN) is $\xi$ times BMN. A summary has the label $Y$, the feature $Z$
+    $m = n/b$ batches $(X_j, \mathbf{y}_j)$ of b rows. A fractional b is the mean size of a mix of
+    the two nearest whole sizes; the moments below are linear in b, and so hold for it too. BMN
+    replaces each batch by one summary, with features $X_j^{\top} \boldsymbol{\psi}_j$ and label
+    $\boldsymbol{\psi}_j^{\top} \mathbf{y}_j$, and runs min-norm on the summaries. The weights
+    $\boldsymbol{\psi}_j$ are $(X_j X_j^{\top})^{-1} \mathbf{y}_j$, scaled to length 1. That scaling
+    is our choice: it changes nothing above the interpolation point $\gamma b = 1$, but below it the
+    paper's unscaled weights give another estimator. A summary has the label $Y$, the feature $Z$
     along $\beta$, and the noise $W = Y - Z$. The vectors $\mathbf{Z}$ and $\mathbf{W}$ hold these
-    for all m summaries, the rows of the matrix $G$ hold their features across $\beta$, and
+    for all m summaries, the rows of the matrix $G$ hold their $p - 1$ features across $\beta$, and
     $\Omega = (G G^{\top})^{-1}$.""",
     (
         ("b", "rows in a batch"),
@@ -58,12 +58,13 @@ SUMMARIES = Setting(
         (r"R_{\mathrm{tuned}}", "risk of BMN at its best scale"),
     ),
     MODEL,
+    terms=(("SBMN", r"Shrunk BMN (SBMN) is $\xi$ times BMN."),),
 )
 
 RULES = Setting(
-    r"""A batch rule replaces the weights $\mathbf{a}_j$ by any others of length 1 that depend on
-    the batch's labels alone. Its gain is $\mu = \xi\, \mathbb{E}[Y^2]$. Iterated BMN summarises
-    the summaries again before it runs min-norm.""",
+    r"""A batch rule replaces the weights $\boldsymbol{\psi}_j$ by any others of length 1 that
+    depend on the batch's labels alone. Its gain is $\mu = \xi\, \mathbb{E}[Y^2]$. Iterated BMN
+    summarises the summaries again before it runs min-norm.""",
     ((r"\mu", "gain of a batch rule"),),
     SUMMARIES,
 )

@@ -9,13 +9,15 @@ class Setting:
 
     It is read after the settings that it lies `within`. `symbols` pairs notations with their
     meanings: such a notation stands for the same thing in whichever result it occurs. The
-    `title` of an outermost setting heads its part of an appendix.
+    `title` of an outermost setting heads its part of an appendix. `terms` pairs words with the
+    sentences that define them, for the texts in which a result's title has such a word.
     """
 
     text: str
     symbols: tuple[tuple[str, str], ...] = ()
     within: "Setting | None" = None
     title: str = "Further results"
+    terms: tuple[tuple[str, str], ...] = ()
 
     def outermost_first(self) -> list["Setting"]:
         return [*(self.within.outermost_first() if self.within else ()), self]

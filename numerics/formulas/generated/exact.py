@@ -39,7 +39,7 @@ def bmn_squared_norm_at_infinite_b(gamma: Floats, b: Floats, xi: Floats, one_min
 
 
 def bmn_bias(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """Exact bias at any scale: the published upper bound is attained."""
+    """Limiting bias at any scale: the published upper bound is attained."""
     excess = gamma * b - 1
     k = (b - 1) * xi
     D = gamma * b + k
@@ -52,7 +52,7 @@ def bmn_bias_at_infinite_b(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: F
 
 
 def bmn_gap(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """The published upper bound less BMN's exact risk."""
+    """The published upper bound less BMN's limiting risk."""
     excess = gamma * b - 1
     k = (b - 1) * xi
     D = gamma * b + k
@@ -64,7 +64,7 @@ def bmn_gap_at_infinite_b(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Fl
 
 
 def sbmn_gap(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """The published upper bound less SBMN's exact risk."""
+    """The published upper bound less SBMN's limiting risk."""
     excess = gamma * b - 1
     k = (b - 1) * xi
     D = gamma * b + k
@@ -76,7 +76,7 @@ def sbmn_gap_at_infinite_b(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: F
 
 
 def bmn_noise(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """Exact excess noise of BMN."""
+    """Limiting excess noise of BMN."""
     nu = one_minus_xi / xi
     b_minus_k = b * one_minus_xi + xi
     excess = gamma * b - 1
@@ -90,7 +90,7 @@ def bmn_noise_at_infinite_b(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: 
 
 
 def sbmn_noise(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """Exact excess noise of SBMN."""
+    """Limiting excess noise of SBMN."""
     excess = gamma * b - 1
     k = (b - 1) * xi
     D = gamma * b + k
@@ -102,7 +102,7 @@ def sbmn_noise_at_infinite_b(gamma: Floats, b: Floats, xi: Floats, one_minus_xi:
 
 
 def tuned_bmn_noise(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """Exact excess noise of BMN at its best scale."""
+    """Limiting excess noise of BMN at its best scale."""
     excess = gamma * b - 1
     ratio_minus_xi = excess + one_minus_xi
     return one_minus_xi / ratio_minus_xi
@@ -113,7 +113,7 @@ def tuned_bmn_noise_at_infinite_b(gamma: Floats, b: Floats, xi: Floats, one_minu
 
 
 def bmn_risk(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """Exact risk of BMN."""
+    """Limiting risk of BMN."""
     excess = gamma * b - 1
     k = (b - 1) * xi
     D = gamma * b + k
@@ -130,7 +130,7 @@ def bmn_risk_at_infinite_b(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: F
 
 
 def sbmn_risk(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """Exact risk of SBMN."""
+    """Limiting risk of SBMN."""
     excess = gamma * b - 1
     k = (b - 1) * xi
     D = gamma * b + k
@@ -145,7 +145,7 @@ def sbmn_risk_at_infinite_b(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: 
 
 
 def tuned_bmn_risk(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """Exact risk of BMN at its best scale."""
+    """Limiting risk of BMN at its best scale."""
     excess = gamma * b - 1
     k = (b - 1) * xi
     D = gamma * b + k
@@ -172,7 +172,7 @@ def tuned_bmn_scale_at_infinite_b(gamma: Floats, b: Floats, xi: Floats, one_minu
 
 
 def bmn_by_optimistic_rate(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """Exact risk of BMN again, by the optimistic rate."""
+    """Limiting risk of BMN again, by the optimistic rate."""
     excess = gamma * b - 1
     k = (b - 1) * xi
     D = gamma * b + k
@@ -223,7 +223,7 @@ def bmn_squared_norm_below(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: F
 
 
 def bmn_risk_below(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """Exact risk of BMN, with more summaries than features."""
+    """Limiting risk of BMN, with more summaries than features."""
     k = (b - 1) * xi
     nu = one_minus_xi / xi
     shortfall = 1 - gamma * b
@@ -232,14 +232,14 @@ def bmn_risk_below(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) -
 
 
 def sbmn_risk_below(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """Exact risk of SBMN, with more summaries than features."""
+    """Limiting risk of SBMN, with more summaries than features."""
     k = (b - 1) * xi
     shortfall = 1 - gamma * b
     return (one_minus_xi / (1 + k))**2 + gamma * b**2 * xi * one_minus_xi / ((1 + k) * shortfall)
 
 
 def tuned_bmn_risk_below(gamma: Floats, b: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """Exact risk of BMN at its best scale, with more summaries than features."""
+    """Limiting risk of BMN at its best scale, with more summaries than features."""
     k = (b - 1) * xi
     noise_weight = gamma * one_minus_xi * (1 + k)
     shortfall = 1 - gamma * b
@@ -288,7 +288,7 @@ FORMULAS = (
     Compiled(
         name="bmn_overlap",
         status="derived",
-        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
+        source="batchrisk, sharpening the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=bmn_overlap,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -297,7 +297,7 @@ FORMULAS = (
     Compiled(
         name="bmn_squared_norm",
         status="derived",
-        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
+        source="batchrisk, sharpening the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=bmn_squared_norm,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -306,7 +306,7 @@ FORMULAS = (
     Compiled(
         name="bmn_bias",
         status="derived",
-        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
+        source="batchrisk, sharpening the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=bmn_bias,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -315,7 +315,7 @@ FORMULAS = (
     Compiled(
         name="bmn_gap",
         status="derived",
-        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
+        source="batchrisk, sharpening the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=bmn_gap,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -324,7 +324,7 @@ FORMULAS = (
     Compiled(
         name="sbmn_gap",
         status="derived",
-        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
+        source="batchrisk, sharpening the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=sbmn_gap,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -333,7 +333,7 @@ FORMULAS = (
     Compiled(
         name="bmn_noise",
         status="derived",
-        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
+        source="batchrisk, sharpening the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=bmn_noise,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -342,7 +342,7 @@ FORMULAS = (
     Compiled(
         name="sbmn_noise",
         status="derived",
-        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
+        source="batchrisk, sharpening the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=sbmn_noise,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -351,7 +351,7 @@ FORMULAS = (
     Compiled(
         name="tuned_bmn_noise",
         status="derived",
-        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
+        source="batchrisk, sharpening the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=tuned_bmn_noise,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -360,7 +360,7 @@ FORMULAS = (
     Compiled(
         name="bmn_risk",
         status="derived",
-        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
+        source="batchrisk, sharpening the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=bmn_risk,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -369,7 +369,7 @@ FORMULAS = (
     Compiled(
         name="sbmn_risk",
         status="derived",
-        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
+        source="batchrisk, sharpening the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=sbmn_risk,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -378,7 +378,7 @@ FORMULAS = (
     Compiled(
         name="tuned_bmn_risk",
         status="derived",
-        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
+        source="batchrisk, sharpening the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=tuned_bmn_risk,
         conditions=(("gamma*b > 1", _condition_1),),
@@ -387,7 +387,7 @@ FORMULAS = (
     Compiled(
         name="tuned_bmn_scale",
         status="derived",
-        source="batchrisk, closing the gap between the bounds of arXiv:2306.08432, Theorem 3",
+        source="batchrisk, sharpening the bounds of arXiv:2306.08432, Theorem 3",
         parameters=("gamma", "b", "xi"),
         function=tuned_bmn_scale,
         conditions=(("gamma*b > 1", _condition_1),),
