@@ -68,12 +68,14 @@ def within_limit(argument: Argument, known: Container[object]) -> Argument:
     items = _length(argument) + len(own.folded if own else ()) + len(premises(argument))
     if own and own.name not in RECORDS and items > _MOST_ITEMS:
         argument = _applying(argument)
-    while _length(argument) > MOST_STEPS:
+    # The statement's own definitions take room too.
+    limit = MOST_STEPS - (len(own.folded) if own else 0)
+    while _length(argument) > limit:
         lemmas = [part.target for part in argument.in_order()[:-1] if part.target and part.steps]
         if not lemmas:
             break
         shorter = {record: _quoting(argument, {record.value}) for record in lemmas}
-        enough = [record for record in lemmas if _length(shorter[record]) <= MOST_STEPS]
+        enough = [record for record in lemmas if _length(shorter[record]) <= limit]
         # A main result is quoted first, then others' results, and then as little as will do.
         if enough:
             chosen = max(enough, key=lambda r: (*_standing(r), _length(shorter[r])))
