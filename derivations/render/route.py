@@ -13,7 +13,7 @@ from batchrisk.theory.core.quantity import Quantity
 from batchrisk.theory.core.record import Record
 
 # With its setting and assumptions, a proof of this many steps fills about three pages.
-MOST_STEPS = 24
+MOST_STEPS = 21
 _MOST_ITEMS = 32
 
 
@@ -68,7 +68,7 @@ def within_limit(argument: Argument, known: Container[object]) -> Argument:
     items = _length(argument) + len(own.folded if own else ()) + len(premises(argument))
     if own and own.name not in RECORDS and items > _MOST_ITEMS:
         argument = _applying(argument)
-    # The statement's own definitions take room too.
+    # The statement's definitions take room too.
     limit = MOST_STEPS - (len(own.folded) if own else 0)
     while _length(argument) > limit:
         lemmas = [part.target for part in argument.in_order()[:-1] if part.target and part.steps]
@@ -81,6 +81,8 @@ def within_limit(argument: Argument, known: Container[object]) -> Argument:
             chosen = max(enough, key=lambda r: (*_standing(r), _length(shorter[r])))
         else:
             chosen = min(lemmas, key=lambda record: _length(shorter[record]))
+        if _length(shorter[chosen]) >= _length(argument):
+            break
         argument = shorter[chosen]
     return argument
 
@@ -133,8 +135,9 @@ def _standing(record: Record) -> tuple[bool, bool]:
 
 
 def _length(argument: Argument) -> int:
+    """A quoted lemma, with its source and its domain, takes the room of two steps."""
     quoted = {part.target for part in argument.in_order() if not part.steps}
-    return len(all_steps(argument)) + len(quoted)
+    return len(all_steps(argument)) + 2 * len(quoted)
 
 
 def _quoting(argument: Argument, values: Container[object]) -> Argument:
