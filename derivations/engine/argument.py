@@ -23,6 +23,7 @@ _KIND_IF_STATED: dict[str, Kind] = {
     "classical": "cited",
     "derived": "unproved",
     "approximate": "numerical",
+    "supplied": "hypothesis",
 }
 
 
