@@ -6,6 +6,7 @@ import mpmath
 import numpy as np
 import sympy as sp
 
+from batchrisk.derivations.engine.exact import contains
 from batchrisk.numerics.formulas.compiled import Compiled
 from batchrisk.numerics.formulas.points import Points, evaluate, require
 from batchrisk.numerics.formulas.precise import (
@@ -61,7 +62,7 @@ def call_precisely(record: Record, digits: int, arguments: dict[str, Any]) -> mp
 
 
 def precise_at(record: Record, digits: int, point: dict[str, sp.Expr]) -> mpmath.mpf:
-    if any(part.has(sp.Integral) for part in (record.expr, *record.conditions)):
+    if any(contains(part, sp.Integral) for part in (record.value, *record.conditions)):
         # Arb is loaded only for these.
         from batchrisk.numerics.formulas.integrals import without_integrals
 

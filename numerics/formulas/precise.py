@@ -5,15 +5,19 @@ import numbers
 from collections.abc import Callable, Mapping
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
+from functools import lru_cache, partial
 from typing import Any
 
 import mpmath
 import sympy as sp
 
+from batchrisk.derivations.engine.attempts import attempt
+from batchrisk.derivations.engine.enclosure import truth
 from batchrisk.derivations.engine.evaluation import own_context, value_at
+from batchrisk.derivations.engine.exact import contains, rebuilt
 from batchrisk.derivations.render.text import condition_text
 from batchrisk.theory.core.parameter import Parameter
-from batchrisk.theory.core.quantity import unfold
+from batchrisk.theory.core.quantity import Quantity, quantities, unfold
 from batchrisk.theory.core.record import Record
 from batchrisk.theory.parameters import PARAMETERS
 
@@ -24,6 +28,7 @@ _MAX_EXPONENT = 1000
 _GUARD_DIGITS = 30
 _FLOAT_DIGITS = 120
 _DOUBLINGS = 4
+_MOST_WRITTEN_OUT = 12
 
 
 def exact_number(name: str, value: Any) -> sp.Expr:
@@ -81,11 +86,18 @@ def precise(record: Record, digits: int, point: Mapping[str, sp.Expr]) -> mpmath
     """The value at exact arguments, to `digits` significant digits."""
     require_ranges(record, point)
     for condition in record.conditions:
-        if not unfold(condition).subs({symbol: point[symbol.name] for symbol in record.symbols}):
+        at = {symbol: point[symbol.name] for symbol in record.symbols}
+        is_enclosed = (
+            _is_deep(record)
+            and isinstance(condition, sp.Ne)
+            and all(value.is_finite for value in at.values())
+        )
+        if is_enclosed and attempt(partial(truth, condition, at)):
+            continue
+        if not unfold(condition).subs(at):
             where = ", ".join(f"{name} = {point[name].evalf(15)}" for name in record.parameters)
-            raise ValueError(
-                f"{record.name} needs {condition_text(condition)}, which fails at {where}"
-            )
+            needs = condition_text(condition, record.named_in_domain)
+            raise ValueError(f"{record.name} needs {needs}, which fails at {where}")
 
     # Digits can cancel as deep as the arguments are long, so start beyond that, then confirm.
     arguments = [point[name] for name in record.parameters]
@@ -108,7 +120,25 @@ def precise(record: Record, digits: int, point: Mapping[str, sp.Expr]) -> mpmath
 def mpmath_value(record: Record, point: Mapping[str, Any], context: Any = mpmath.mp) -> mpmath.mpf:
     """The value at the context's precision, without a check of the domain."""
     at_limit = record.infinite is not None and point[record.infinite.name] in (sp.oo, mpmath.inf)
-    return value_at(record.limit if at_limit else record.expr, point, context)
+    if at_limit or not _is_deep(record):
+        return value_at(record.limit if at_limit else record.expr, point, context)
+    known = dict(point)
+    for name, definition in _in_turn(record.value, record.folded):
+        known[name] = value = value_at(definition, known, context)
+    return value
+
+
+def _is_deep(record: Record) -> bool:
+    """Written out, such a formula doubles in length with every few named parts."""
+    return len(record.folded) > _MOST_WRITTEN_OUT and not contains(record.value, sp.Piecewise)
+
+
+@lru_cache(maxsize=64)
+def _in_turn(value: Quantity, folded: tuple[Quantity, ...]) -> list[tuple[str, sp.Expr]]:
+    """Each named part and then the value, in symbols for the parts before it."""
+    named = [part for part in quantities(value) if part in folded or part == value]
+    symbols = {part: sp.Symbol(f"part {index}") for index, part in enumerate(named)}
+    return [(symbols[part].name, rebuilt(part.definition, symbols)) for part in named]
 
 
 def float_value(function: Callable[[Point, Any], mpmath.mpf], floats: Mapping[str, float]) -> float:

@@ -58,7 +58,7 @@ def _checked_values(record: Record, points: Points) -> Floats:
         found = Evaluation(points).of(record.limit if at_infinity else record.value)
         values, errors = (np.array(np.broadcast_to(it, size), dtype=np.float64) for it in found)
         is_sure = (errors == 0) | (np.isfinite(values) & (errors <= TOLERANCE * np.abs(values)))
-    anywhere = record if is_sure.all() else replace(record, conditions=(), folded=())
+    anywhere = record if is_sure.all() else replace(record, conditions=())
     for index in np.flatnonzero(~is_sure):
         values[index] = _exactly(anywhere, {name: it[index] for name, it in points.items()})
     return values

@@ -455,6 +455,13 @@ def test_a_composition_has_the_slope_of_its_risk(text, variable, value):
     assert slope(**problem, **{variable: value}) == expected
 
 
+@pytest.mark.slow
+def test_a_deep_composition_has_many_digits():
+    text, at = "chain(batches(2, labels) | ridge(t), parts=4)", {"gamma": 1.5, "snr": 4, "t": 0.3}
+    value = (2 * br.formula(text)).precise(30, **at)
+    assert float(value) == pytest.approx(2 * br.risk(text, **at), rel=1e-12)
+
+
 def test_a_letter_with_two_meanings_is_refused():
     with pytest.raises(ValueError, match="rename one first"):
         br.formula("ridge(t)") - br.formula("bias_upper_path")
