@@ -281,7 +281,7 @@ def label_for(argument: Argument, index: int | None = None) -> str:
     own = None if argument.from_user else argument.target
     stem = own.name if own else argument.title
     if not own or stem not in RECORDS:
-        identity = own.title + Notation(latex=True)(own.value.definition) if own else stem
+        identity = stem + (own.title + Notation(latex=True)(own.value.definition) if own else "")
         words = re.findall(r"[a-z0-9]+", stem.lower())[:5]
         stem = "-".join([*words, hashlib.sha256(identity.encode()).hexdigest()[:4]])
     return f"der:{stem}" if index is None else f"der:{stem}:{index + 1}"
