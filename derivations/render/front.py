@@ -36,7 +36,7 @@ def settings_of(records: Iterable[Record]) -> list[Setting]:
     return list(found)
 
 
-def prepare(naming: Naming, records: Sequence[Record]) -> None:
+def prepare(naming: Naming, records: Sequence[Record], is_alone: bool = False) -> None:
     """Tell the naming of the records' parameters and settings. Earlier records count first."""
     if records:
         naming.parameters = {p.name: p for record in reversed(records) for p in record.table}
@@ -47,6 +47,8 @@ def prepare(naming: Naming, records: Sequence[Record]) -> None:
         if name not in PARAMETERS or PARAMETERS[name].latex != record.parameter(name).latex
     }
     naming.shared = {atoms(latex) for each in settings_of(records) for latex, _ in each.symbols}
+    if is_alone:
+        naming.working = {atoms(it) for each in settings_of(records[:1]) for it, _ in each.working}
 
 
 def setting_text(settings: Sequence[Setting], prose: Prose) -> list[str]:
@@ -75,10 +77,14 @@ def glossary(settings: Sequence[Setting], prose: Prose, in_full: bool) -> dict[s
     for name, parameter in naming.parameters.items():
         thing = naming.seen.get(name)
         is_shown = thing is not None and naming.is_parameter(thing)
-        is_fixed = atoms(parameter.latex) in naming.shared
+        is_fixed = atoms(parameter.latex) in naming.shared | naming.working
         if is_shown and (in_full or not (is_fixed and is_explained(parameter.latex))):
             meanings[naming(thing)] = prose(parameter.meaning, of_setting=True)
-    for latex, meaning in (symbol for setting in settings for symbol in setting.symbols):
+    for latex, meaning in (
+        symbol
+        for setting in settings
+        for symbol in setting.symbols + (setting.working if naming.working else ())
+    ):
         is_used = atoms(latex) in shown
         if (in_full and (is_used or is_explained(latex))) or (is_used and not is_explained(latex)):
             meanings.setdefault(naming.maths(latex, True), prose(meaning, of_setting=True))

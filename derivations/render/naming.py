@@ -38,13 +38,15 @@ _SPARE_CAPITAL = [*"JUTHFEMNSBC", r"\Psi", r"\Theta", r"\Xi", r"\Upsilon"]
 class Naming:
     """Spells symbols and quantities, and notes which it has been asked for.
 
-    `shared` are the notations that a setting fixes. `parameters` adds those of users' formulas.
+    `shared` are the notations that a setting fixes, and `working` those that a lemma shares with
+    its use. `parameters` adds those of users' formulas.
     `stands_for` links a quantity to a parameter that it gives a value, and so may be named like.
     `same` links a last step to the statement that it gives.
     """
 
     parameters: Mapping[str, Parameter] = field(default_factory=lambda: PARAMETERS)
     shared: set[Atoms] = field(default_factory=set)
+    working: set[Atoms] = field(default_factory=set)
     seen: dict[Hashable, sp.Basic] = field(default_factory=dict)
     users: set[Hashable] = field(default_factory=set)
     ours: set[Hashable] = field(default_factory=set)
@@ -77,7 +79,12 @@ class Naming:
         return isinstance(thing, sp.Symbol) and thing.name in self.parameters
 
     def is_shared(self, thing: sp.Basic) -> bool:
-        return key(thing) not in self.users and atoms(self.usual(thing)) in self.shared
+        if key(thing) in self.users:
+            return False
+        usual, is_named = atoms(self.usual(thing)), isinstance(thing, Quantity)
+        return usual in self.shared or (
+            usual in self.working and (is_named or self.is_parameter(thing))
+        )
 
     def add_record(self, record: Record, is_stated: bool) -> None:
         """In our own records, a quantity that is written like a parameter gives its value."""
@@ -169,10 +176,10 @@ class Naming:
     ) -> bool:
         if key(thing) in self.users or any(key(other) in self.users for other in others):
             return not others
+        if self.is_parameter(thing):
+            return not others or atoms(self.usual(thing)) in self.working
         if self.is_shared(thing):
             return True
-        if self.is_parameter(thing):
-            return not others
         if len(others) == 1 and self.is_parameter(others[0]):
             return others[0].name in (thing.name, self.stands_for.get(key(thing)))
         return not others and (thing.name in renamed or not is_reserved)

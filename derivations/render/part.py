@@ -75,7 +75,11 @@ class Part:
 
     def text(self, prose: Prose) -> str:
         variable = self.style.variable
-        front.prepare(prose.naming, [restated(record, variable) for record in self.records])
+        front.prepare(
+            prose.naming,
+            [restated(record, variable) for record in self.records],
+            len(self.results) == 1,
+        )
         writer = Writer(prose, self.in_full, self.tags, self._referred_to)
         settings, body = front.settings_of(reversed(self.records)), []
         lemmas: dict[Record, None] = {}

@@ -190,7 +190,7 @@ def _usual_notation(form: Form) -> str:
     """The letter that the setting has for a result of this kind, if it has one."""
     record = form.case.record if form.case else None
     letter = record.value.notation if record else form.line.notation if form.line else ""
-    return letter if letter in dict(CALCULUS.symbols) else ""
+    return letter if letter in dict(CALCULUS.working) else ""
 
 
 def _step(

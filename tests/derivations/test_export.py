@@ -77,6 +77,16 @@ def test_a_symbol_means_one_thing(cli):
     assert "e^" not in br.formula("logistic_equation").latex()
 
 
+def test_only_a_lemma_and_its_use_share_a_letter(cli):
+    alone = br.derive("batches(b, signs) | ridge(rho)").latex()
+    assert "[2]" not in alone
+    assert r"$\rho$:~ridge penalty" in alone
+    assert r"ratio $\rho$ of features" not in alone
+    together = cli("derive bmn_risk split_ridge_risk").out
+    assert r"ratio $\rho$ of features" in together
+    assert r"\rho \sim" not in together
+
+
 def test_steps_that_differ_only_in_name_are_both_shown(cli):
     maths = maths_in(cli("derive bmn_gap sbmn_gap --standalone").out)
     assert r"a_{\mathrm{S}} = \omega" in maths

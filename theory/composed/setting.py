@@ -14,6 +14,11 @@ CALCULUS = Setting(
     (
         ("T", "a row's target"),
         ("Z", "a row's feature along the signal"),
+    ),
+    MODEL,
+    working=(
+        (r"\xi", "the signal's share of a label's power"),
+        (r"\nu", "variance of the noise"),
         ("o", "overlap of an estimate with the signal"),
         ("v", "scatter of an estimate"),
         (r"\rho", "features per row, where the rows reach a fit"),
@@ -24,5 +29,4 @@ CALCULUS = Setting(
         (r"\ell", "mean squared error of a fit's mean on a new row"),
         ("R", "risk"),
     ),
-    MODEL,
 )

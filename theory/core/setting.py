@@ -11,6 +11,10 @@ class Setting:
     meanings: such a notation stands for the same thing in whichever result it occurs. The
     `title` of an outermost setting heads its part of an appendix. `terms` pairs words with the
     sentences that define them, for the texts in which a result's title has such a word.
+    `title` of an outermost setting heads its part of an appendix.
+
+    `working` symbols serve both a general lemma and its use. That is clear only within one result,
+    so among several results they are told apart like any others.
     """
 
     text: str
@@ -18,6 +22,7 @@ class Setting:
     within: "Setting | None" = None
     title: str = "Further results"
     terms: tuple[tuple[str, str], ...] = ()
+    working: tuple[tuple[str, str], ...] = ()
 
     def outermost_first(self) -> list["Setting"]:
         return [*(self.within.outermost_first() if self.within else ()), self]
