@@ -77,14 +77,13 @@ def glossary(settings: Sequence[Setting], prose: Prose, in_full: bool) -> dict[s
     for name, parameter in naming.parameters.items():
         thing = naming.seen.get(name)
         is_shown = thing is not None and naming.is_parameter(thing)
-        is_fixed = atoms(parameter.latex) in naming.shared | naming.working
+        is_fixed = is_shown and naming.is_shared(thing)
         if is_shown and (in_full or not (is_fixed and is_explained(parameter.latex))):
             meanings[naming(thing)] = prose(parameter.meaning, of_setting=True)
-    for latex, meaning in (
-        symbol
-        for setting in settings
-        for symbol in setting.symbols + (setting.working if naming.working else ())
-    ):
+    symbols = [symbol for setting in settings for symbol in setting.symbols]
+    if naming.working:
+        symbols += [symbol for setting in settings for symbol in setting.working]
+    for latex, meaning in symbols:
         is_used = atoms(latex) in shown
         if (in_full and (is_used or is_explained(latex))) or (is_used and not is_explained(latex)):
             meanings.setdefault(naming.maths(latex, True), prose(meaning, of_setting=True))
