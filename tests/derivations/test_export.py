@@ -82,7 +82,7 @@ def test_only_a_lemma_and_its_use_share_a_letter(cli):
     assert "[2]" not in alone
     assert r"$\rho$:~ridge penalty" in alone
     assert r"ratio $\rho$ of features" not in alone
-    together = cli("derive bmn_risk split_ridge_risk").out
+    together = cli("derive bmn_risk full_fit_overlap --standalone").out
     assert r"ratio $\rho$ of features" in together
     assert r"\rho \sim" not in together
 

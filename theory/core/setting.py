@@ -11,7 +11,6 @@ class Setting:
     meanings: such a notation stands for the same thing in whichever result it occurs. The
     `title` of an outermost setting heads its part of an appendix. `terms` pairs words with the
     sentences that define them, for the texts in which a result's title has such a word.
-    `title` of an outermost setting heads its part of an appendix.
 
     `working` symbols serve both a general lemma and its use. That is clear only within one result,
     so among several results they are told apart like any others.
