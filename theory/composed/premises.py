@@ -3,10 +3,11 @@
 from batchrisk.theory.core.premise import Premise
 
 ROW_LAW = Premise(
-    "the law of rows that are weighted by their labels alone, with weights of length 1",
+    "the law of rows that are weighted by their labels alone, with weights of length 1; see "
+    "Mardia et al. (1979) on conditioning normal variables",
     statement=r"""The features across $\beta$ stay independent standard normals, independent of $Z$
     and $T$. Given $T$, the feature $Z$ is normal with mean $\xi T$ and variance $1 - \xi$, so
-    $\mu = \xi\, \mathbb{E}[T^2]$. This is exact, by conditioning jointly normal variables.""",
+    $\mu = \xi\, \mathbb{E}[T^2]$. This is exact at every size.""",
 )
 PAPERS_WEIGHTS = Premise(
     "that min-norm weights may be replaced by their limit",
