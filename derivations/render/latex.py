@@ -166,10 +166,10 @@ def domain_latex(record: Record, spell: Spelling | None = None) -> list[str]:
     for symbol in record.ranged_symbols:
         parameter, shown = record.parameter(symbol.name), spell(symbol)
         text = parameter.range_text(shown) or rf"{shown} \in \mathbb{{R}}"
-        if symbol == record.infinite:
-            text += r" \text{ or } \infty"
         if parameter.whole:
             text += r" \text{ whole}"
+        if symbol == record.infinite:
+            text += r" \text{ or } \infty"
         parts.append(text.replace("<=", r"\leq").replace(">=", r"\geq"))
     show = partial(_shown, record=record, spell=spell)
     return parts + [condition_latex(condition, show) for condition in record.conditions]

@@ -179,7 +179,8 @@ def _size(expr: sp.Basic) -> int:
         return 1
     parts = [it for it in expr.args if not (it == -1 and (expr.is_Mul or expr.is_Pow))]
     # A factor that stands twice, or a number after the first, reads as a slip.
-    clumsy = expr.is_Mul and (len({*parts}) < len(parts) or any(it.is_Integer for it in parts[1:]))
+    late_number = any(it.is_Integer or (it.is_Rational and it.p != 1) for it in parts[1:])
+    clumsy = expr.is_Mul and (len({*parts}) < len(parts) or late_number)
     return sum(map(_size, parts)) + bool(clumsy)
 
 

@@ -92,7 +92,7 @@ def precise(record: Record, digits: int, point: Mapping[str, sp.Expr]) -> mpmath
             and isinstance(condition, sp.Ne)
             and all(value.is_finite for value in at.values())
         )
-        if is_enclosed and attempt(partial(truth, condition, at)):
+        if is_enclosed and attempt(partial(truth, condition, at)) is True:
             continue
         if not unfold(condition).subs(at):
             where = ", ".join(f"{name} = {point[name].evalf(15)}" for name in record.parameters)

@@ -111,7 +111,7 @@ def _along(objective: Objective, name: str, interval: Interval, points: Points) 
 def _by_evolution(
     objective: Objective, axes: Mapping[str, Axis], point: Points
 ) -> dict[str, float]:
-    from scipy.optimize import differential_evolution
+    from scipy.optimize import Bounds, differential_evolution
 
     def settings(units: Floats) -> Points:
         return {
@@ -129,7 +129,7 @@ def _by_evolution(
     runs = (
         differential_evolution(
             values_at,
-            np.tile([0.0, 1.0], (len(axes), 1)),
+            Bounds(np.zeros(len(axes)), np.ones(len(axes))),
             strategy=strategy,
             popsize=40,
             recombination=0.95,
