@@ -173,7 +173,9 @@ def ode(rng):
     claimed = f"{claimed} + (1 if y > 20 else 0)" if jumps else nudged(claimed, rng)
 
     def slope(point):
-        return (at(claimed, y="y + 10**(-60)")(point) - at(claimed)(point)) / TINY
+        # A one-sided difference is too coarse where exp(-6*y) is 1e23.
+        after, before = (at(claimed, y=f"y {sign} 10**(-60)")(point) for sign in "+-")
+        return (after - before) / (2 * TINY)
 
     holds = agree(slope, at(rate, overlap=claimed), rng) and agree(at(claimed, y="0"), at(d), rng)
     options = {"unknown": "overlap", "variable": "y", "start": (0, d)}
