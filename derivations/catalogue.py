@@ -8,7 +8,8 @@ import sympy as sp
 
 from batchrisk.derivations.engine.argument import Argument, sources
 from batchrisk.derivations.engine.domain import Domain
-from batchrisk.derivations.engine.steps import Script, Step
+from batchrisk.derivations.engine.steps import Step
+from batchrisk.derivations.engine.working import Script
 from batchrisk.derivations.render.layout import arrange
 from batchrisk.theory.catalogue import RECORDS, TOPICS
 from batchrisk.theory.core.quantity import as_written

@@ -36,7 +36,7 @@ from batchrisk.derivations.algebra.results import (
 from batchrisk.derivations.engine.domain import Domain
 from batchrisk.derivations.engine.enclosure import truth
 from batchrisk.derivations.engine.exact import built, parts, rebuilt
-from batchrisk.derivations.engine.steps import Script
+from batchrisk.derivations.engine.working import Script
 from batchrisk.derivations.render.text import condition_text, to_text
 from batchrisk.theory.batch.noise import MEASURES
 from batchrisk.theory.core.parameter import Parameter

@@ -22,7 +22,7 @@ from batchrisk.derivations.engine.domain import Domain
 from batchrisk.derivations.engine.exact import rebuilt
 from batchrisk.derivations.engine.finding import found
 from batchrisk.derivations.engine.limits import Limit
-from batchrisk.derivations.engine.steps import Script
+from batchrisk.derivations.engine.working import Script
 from batchrisk.derivations.render.layout import arrange
 from batchrisk.theory.batch.noise import MEASURES
 

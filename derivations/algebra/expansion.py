@@ -15,7 +15,7 @@ from batchrisk.derivations.algebra.taylor import MOST_TERMS, Expansion, Terms, b
 from batchrisk.derivations.engine.algebra import factored
 from batchrisk.derivations.engine.attempts import attempt
 from batchrisk.derivations.engine.domain import Domain
-from batchrisk.derivations.engine.steps import Script
+from batchrisk.derivations.engine.working import Script
 from batchrisk.derivations.render.layout import arrange
 from batchrisk.theory.core.quantity import Quantity
 

@@ -10,7 +10,7 @@ from batchrisk.derivations.algebra.conditions import settled
 from batchrisk.derivations.algebra.folding import Folding, told_apart
 from batchrisk.derivations.engine.argument import Argument
 from batchrisk.derivations.engine.domain import Domain
-from batchrisk.derivations.engine.steps import Script
+from batchrisk.derivations.engine.working import Script
 from batchrisk.derivations.render.latex import naming_for, to_latex
 from batchrisk.theory.batch.noise import MEASURES
 from batchrisk.theory.catalogue import setting_of

@@ -28,7 +28,7 @@ from batchrisk.derivations.algebra.results import Heading, Operand, confirmed, r
 from batchrisk.derivations.engine.breaks import JUMPS, STAIRS, switches
 from batchrisk.derivations.engine.domain import Domain
 from batchrisk.derivations.engine.exact import parts, rebuilt
-from batchrisk.derivations.engine.steps import Script
+from batchrisk.derivations.engine.working import Script
 from batchrisk.derivations.render.notation import name_latex
 from batchrisk.derivations.render.text import condition_text
 from batchrisk.theory.batch.noise import MEASURES

@@ -24,7 +24,7 @@ from batchrisk.derivations.engine.attempts import attempt
 from batchrisk.derivations.engine.domain import Domain
 from batchrisk.derivations.engine.enclosure import truth
 from batchrisk.derivations.engine.exact import parts, rebuilt
-from batchrisk.derivations.engine.steps import Script
+from batchrisk.derivations.engine.working import Script
 from batchrisk.derivations.render.layout import arrange
 from batchrisk.theory.core.quantity import Quantity
 

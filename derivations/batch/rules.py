@@ -10,7 +10,7 @@ from batchrisk.derivations.engine.decide import attempt, decide, verdict_of
 from batchrisk.derivations.engine.domain import Domain
 from batchrisk.derivations.engine.limits import Limit
 from batchrisk.derivations.engine.parsing import parse
-from batchrisk.derivations.engine.steps import Script
+from batchrisk.derivations.engine.working import Script
 from batchrisk.derivations.render.layout import arrange
 from batchrisk.theory.batch import variants
 from batchrisk.theory.batch.parameters import TABLE

@@ -3,7 +3,7 @@
 import sympy as sp
 
 from batchrisk.derivations.catalogue import derives
-from batchrisk.derivations.engine.steps import Script
+from batchrisk.derivations.engine.working import Script
 from batchrisk.theory.batch import ridge
 from batchrisk.theory.batch.symbols import (
     b,

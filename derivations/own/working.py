@@ -7,11 +7,12 @@ from typing import Any
 import sympy as sp
 
 from batchrisk.derivations.catalogue import lemmas_of
-from batchrisk.derivations.engine import steps
 from batchrisk.derivations.engine.argument import Argument
 from batchrisk.derivations.engine.domain import Domain
 from batchrisk.derivations.engine.exact import rebuilt
 from batchrisk.derivations.engine.parsing import UnknownSymbol, parse
+from batchrisk.derivations.engine.steps import Step
+from batchrisk.derivations.engine.working import Working
 from batchrisk.derivations.own.inheritance import inherited_conditions
 from batchrisk.derivations.render.layout import arrange
 from batchrisk.derivations.render.notation import name_latex
@@ -25,7 +26,7 @@ from batchrisk.theory.symbols import SHORTHANDS, SYMBOLS
 _COMMON_NAMES = {"alpha", "c", "delta", "eps", "j", "lam", "q", "t", "tau", "y"}
 
 
-class OwnWorking(steps.Working):
+class OwnWorking(Working):
     def __init__(self, where: Iterable[Any]) -> None:
         self._lemmas: dict[str, Argument] = {}
         self._domains: dict[Quantity, tuple[sp.Rel, ...]] = {}
@@ -124,7 +125,7 @@ class OwnWorking(steps.Working):
             raise ValueError(f"{variable.symbol} is taken; give the random variable another name")
         return self._remember(variable.symbol.name, super()._variable(variable))
 
-    def _known_domain(self, step: steps.Step) -> Domain:
+    def _known_domain(self, step: Step) -> Domain:
         table = tuple(entry for name, entry in self._parameters.items() if name not in self._theirs)
         domain = replace(step.domain, table=table)
         inherited = inherited_conditions(step.claim, self._domains, domain)
@@ -135,7 +136,7 @@ class OwnWorking(steps.Working):
     def _arranged(self, expr: sp.Basic) -> sp.Basic:
         return arrange(expr)
 
-    def _adopt(self, step: steps.Step) -> steps.Step:
+    def _adopt(self, step: Step) -> Step:
         # No record states this derivation's domain, so each step shows all of its conditions.
         domain = self._known_domain(step)
         step = replace(step, conditions=(), provisos=domain.conditions, table=domain.table)

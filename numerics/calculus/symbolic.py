@@ -11,7 +11,7 @@ import sympy as sp
 
 from batchrisk.derivations.catalogue import written
 from batchrisk.derivations.engine.argument import Argument
-from batchrisk.derivations.engine.steps import Script
+from batchrisk.derivations.engine.working import Script
 from batchrisk.numerics.calculus import domain
 from batchrisk.numerics.calculus.best import Plan, plan_for
 from batchrisk.numerics.calculus.forms import Form, Forms, NoRegime
