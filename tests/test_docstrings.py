@@ -9,13 +9,13 @@ import pytest
 
 MODULES = [import_module(name) for name in ("batchrisk", "batchrisk.moreau")]
 PUBLIC = {f"{m.__name__}.{name}": getattr(m, name) for m in MODULES for name in m.__all__}
-PUBLIC_LAYER = ("batchrisk._", "batchrisk.moreau")
+
 METHODS = {
     f"{name}.{attribute}": member
     for name, public in PUBLIC.items()
     if inspect.isclass(public)
     for attribute, member in inspect.getmembers(public, inspect.isfunction)
-    if not attribute.startswith("_") and member.__module__.startswith(PUBLIC_LAYER)
+    if not attribute.startswith("_") and member.__module__.startswith("batchrisk")
 }
 
 

@@ -138,8 +138,10 @@ def eventual_signs(expr: sp.Expr, gap: sp.Symbol, domain: Domain) -> Iterator[tu
                 yield from signs
             elif regime.formula.is_positive or regime.formula.is_negative:
                 yield regime.domain, int(sp.sign(regime.formula))
-            elif regime.limit == 0:
-                yield from _signs_of_reciprocal(regime, gap)
+            elif signs:
+                for part, sign in signs:
+                    vanishing = replace(regime, domain=part)
+                    yield from [(part, sign)] if sign else _signs_of_reciprocal(vanishing, gap)
             else:
                 raise Undecidable(f"the sign of {expr} near the limit is unknown")
 

@@ -92,6 +92,9 @@ CLAIMS = [
     claim("failed", "limit", "sin(penalty)/(penalty + (gamma - 2)**2)", "penalty", 0, 0),
     claim("proved", "limit", STEP, r, 1, 0, side="-"),
     claim("failed", "limit", STEP, r, 1, 1, side="-"),
+    # The sign is that of xi - 1, but for xi = 1, where the root decides it.
+    claim("proved", "limit", "sign(xi - 1 - sqrt(penalty))", "penalty", 0, -1),
+    claim("failed", "limit", "sign(xi - 1 + sqrt(penalty))", "penalty", 0, -1),
     # Breaks and 0/0.
     claim("failed", "stationary", sp.Piecewise((r**2, r >= 0), (r, True)), r, 0, **MINIMUM),
     claim("proved", "stationary", sp.Piecewise((r**2, r >= 0), (r**4, True)), r, 0, **MINIMUM),
