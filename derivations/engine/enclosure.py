@@ -170,6 +170,10 @@ class _Walk:
                 if x == 0:
                     raise Undefined
                 return acb(x).log(analytic=bool(self._analytic))
+            case "erfinv" if self._analytic is None and acb(x).imag.is_zero():
+                if abs(x) >= 1:
+                    raise Undefined
+                return acb(acb(x).real.erfinv())
             case "factorial":
                 return acb(x + 1).gamma()
             case "binomial":

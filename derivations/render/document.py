@@ -49,8 +49,8 @@ def written(
 def framed(title: str, body: str, writers: Sequence[Prose], style: Style) -> str:
     """The fragment or the whole document, followed by the BibTeX entries that it needs."""
     works = list({work: None for prose in writers for work in prose.cited})
-    # Mathematics in the text leaves few places to break a line.
-    body = f"\\begingroup\\sloppy\n{body}\\par\\endgroup\n"
+    # Mathematics leaves few places to break a line, and a long list of definitions none for a page.
+    body = f"\\begingroup\\sloppy\\allowdisplaybreaks\n{body}\\par\\endgroup\n"
     if style.standalone:
         body = standalone(title, f"{body}\n\n{reference_list(works)}" if works else body)
     return f"{body}\n\\iffalse\n{bibtex(works)}\\fi\n" if works and style.cite else body

@@ -159,7 +159,10 @@ class Naming:
 
     def _rank(self, thing: sp.Basic, renamed: Mapping[str, str]) -> tuple[bool, ...]:
         is_first = thing.name in renamed or key(thing) in self.users or self.is_parameter(thing)
-        return not is_first, key(thing) not in self.stated, isinstance(thing, Quantity)
+        # The setting's xi keeps its letter, and a lemma's share at a stage makes way.
+        borrows = self.is_parameter(thing) and self.usual(thing) != name_latex(thing.name)
+        borrows &= atoms(self.usual(thing)) in self.shared and key(thing) not in self.users
+        return not is_first, key(thing) not in self.stated, isinstance(thing, Quantity), borrows
 
     def _spelled(self, thing: sp.Basic, renamed: Mapping[str, str]) -> str:
         if key(thing) in self.users:

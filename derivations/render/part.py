@@ -66,7 +66,7 @@ class Part:
         self.results: list[Argument] = []
         known: set[object] = set()
         for argument in self.routes:
-            self.results.append(route.within_limit(argument, known))
+            self.results.append(route.within_limit(argument, known, self.in_full))
             parts = self.results[-1].in_order()
             known.update(p.target.value for p in parts if p.target and not p.from_user)
         shown = [p for each in reversed(self.results) for p in reversed(each.in_order())]

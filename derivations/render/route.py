@@ -57,16 +57,17 @@ def drawn_on(step: Step, argument: Argument) -> list[Quantity]:
     return sources((*step.claim.inputs, step.claim.value), records)
 
 
-def within_limit(argument: Argument, known: Container[object]) -> Argument:
+def within_limit(argument: Argument, known: Container[object], in_full: bool) -> Argument:
     """With lemmas quoted in place of their proofs, until the proof is short enough.
 
-    The `known` results have been stated already. Quoted lemmas have no steps.
+    The `known` results have been stated already. Quoted lemmas have no steps. `in_full`, the
+    result's own steps all stay.
     """
     argument = _quoting(argument, known)
     own = None if argument.from_user else argument.target
     # A result made at run time brings a setting, definitions and premises of its own.
     items = _length(argument) + len(own.folded if own else ()) + len(premises(argument))
-    if own and own.name not in RECORDS and items > _MOST_ITEMS:
+    if own and own.name not in RECORDS and items > _MOST_ITEMS and not in_full:
         argument = _applying(argument)
     # The statement's definitions take room too.
     limit = MOST_STEPS - (len(own.folded) if own else 0)
@@ -108,7 +109,7 @@ def _applying(argument: Argument) -> Argument:
             )
             applied = []
     if any(isinstance(step, _Applied) for step in steps):
-        note = "The lemmas that are named here are batchrisk's, and the full derivation has them."
+        note = "Lemmas go by their names in batchrisk, which states and derives each."
         steps[0] = replace(steps[0], reason=f"{note} {steps[0].reason}")
     needed = {source for step in steps for source in drawn_on(step, argument)}
     lemmas = (lemma for lemma in argument.lemmas if lemma.target and lemma.target.value in needed)

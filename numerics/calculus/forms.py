@@ -102,7 +102,7 @@ class Forms:
         )
 
     def _condition(self, condition: sp.Rel, inputs: Mapping[sp.Symbol, sp.Expr]) -> sp.Basic:
-        sides = [self._tidied(side, inputs) for side in condition.args]
+        sides = [self._tidied(self.readable(side), inputs) for side in condition.args]
         plain = [self._plain(side) for side in sides]
         if (settled := condition.func(*plain)) in (sp.true, sp.false):
             return settled
@@ -178,9 +178,10 @@ def _size(expr: sp.Basic) -> int:
     if isinstance(expr, Quantity) or not expr.args:
         return 1
     parts = [it for it in expr.args if not (it == -1 and (expr.is_Mul or expr.is_Pow))]
-    # A factor that stands twice, or a number after the first, reads as a slip.
+    # A term or factor that stands twice, or a number after the first, reads as a slip.
     late_number = any(it.is_Integer or (it.is_Rational and it.p != 1) for it in parts[1:])
-    clumsy = expr.is_Mul and (len({*parts}) < len(parts) or late_number)
+    repeats = (expr.is_Add or expr.is_Mul) and len({*parts}) < len(parts)
+    clumsy = repeats or (expr.is_Mul and late_number)
     return sum(map(_size, parts)) + bool(clumsy)
 
 

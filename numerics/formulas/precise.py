@@ -95,7 +95,7 @@ def precise(record: Record, digits: int, point: Mapping[str, sp.Expr]) -> mpmath
         if is_enclosed and attempt(partial(truth, condition, at)) is True:
             continue
         if not unfold(condition).subs(at):
-            where = ", ".join(f"{name} = {point[name].evalf(15)}" for name in record.parameters)
+            where = ", ".join(f"{name} = {float(point[name]):.15g}" for name in record.parameters)
             needs = condition_text(condition, record.named_in_domain)
             raise ValueError(f"{record.name} needs {needs}, which fails at {where}")
 

@@ -286,6 +286,15 @@ def test_a_composed_proof_is_short_and_names_each_quantity_once(estimator, pdfla
     assert pdflatex(document) <= 3
 
 
+@pytest.mark.slow
+def test_a_composed_proof_in_full_has_every_step_and_the_settings_xi(pdflatex):
+    derivation = br.derive("chain(batches(2, labels) | min_norm(), parts=3)")
+    document = derivation.latex(standalone=True, detail="full")
+    assert f"Steps shown: {derivation.check().verdicts.count('proved')} proved" in document
+    assert r"$0 < \xi \leq 1$" in document
+    pdflatex(document)
+
+
 def test_the_list_starts_with_the_main_results(cli):
     main, everything = cli("list").out, cli("list --all").out
     assert [name for name in RECORDS if f" {name} " in main] == [

@@ -6,6 +6,7 @@ from batchrisk.theory.composed.parameters import OWN, TABLE
 from batchrisk.theory.composed.setting import CALCULUS
 from batchrisk.theory.core import record
 from batchrisk.theory.core.parameter import Parameter
+from batchrisk.theory.core.quantity import Quantity
 from batchrisk.theory.core.setting import Setting
 from batchrisk.theory.core.symbols import symbols_for
 
@@ -25,3 +26,7 @@ class Record(record.Record):
 
 class Risk(Record):
     role = "risk"
+
+    @property
+    def named_in_domain(self) -> tuple[Quantity, ...]:
+        return self.folded

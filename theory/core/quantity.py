@@ -4,9 +4,14 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from functools import cache, cached_property
 from typing import Any, cast
+from weakref import WeakValueDictionary
 
 import sympy as sp
 from sympy.core.symbol import Str
+
+# Equal quantities are one object. SymPy would compare two copies along every path through their
+# shared parts, which takes time exponential in their depth.
+_IN_USE: "WeakValueDictionary[tuple[object, ...], Quantity]" = WeakValueDictionary()
 
 
 def as_written() -> AbstractContextManager[None]:
@@ -28,8 +33,8 @@ class Quantity(sp.Expr):  # type: ignore[misc]
     ) -> "Quantity":
         forms = (definition, definition if stable is None else stable)
         labels = (text if isinstance(text, Str) else Str(text) for text in (name, notation))
-        forms_as_sympy = (sp.sympify(form, strict=True) for form in forms)
-        return cast(Quantity, sp.Expr.__new__(cls, *labels, *forms_as_sympy))
+        arguments = (*labels, *(sp.sympify(form, strict=True) for form in forms))
+        return _IN_USE.setdefault((cls, *arguments), sp.Expr.__new__(cls, *arguments))
 
     @property
     def name(self) -> str:

@@ -60,7 +60,7 @@ def test_a_derivation_holds_and_compiles(text, pdflatex):
 def test_a_derivation_names_what_it_assumes_and_a_wrong_step_fails():
     derivation = br.derive("batches(b) | features(0.5) | min_norm()")
     assumed = " ".join(derivation.check().assumptions)
-    assert all(words in assumed for words in ("spread out", "Lemma 5", "two ridge resolvents"))
+    assert all(words in assumed for words in ("spread out", "their limit", "two ridge resolvents"))
     argument = derivation._argument
     for index, step in enumerate(argument.steps):
         if step.verdict.outcome != "assumed":

@@ -1,4 +1,6 @@
+import itertools
 import warnings
+from functools import partial
 
 import numpy as np
 import pytest
@@ -30,16 +32,17 @@ def samples(size, method, trials):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("n", "p", "b"), [(7, 5, 2), (20, 4, 9), (6, 9, 1.5)])
+@pytest.mark.parametrize(("n", "p", "b"), [(7, 5, 2), (20, 4, 9), (6, 6, 1.5)])
 def test_label_weights_have_the_same_law_by_both_methods(n, p, b):
-    def risks(weights, method, trials):
+    def risks(method, trials, p):
         at = {"n": n, "p": p, "b": b, "snr": 2, "method": method, "trials": trials}
         with warnings.catch_warnings(action="ignore"):
-            return br.simulate(f"0.8*(batches(b, {weights}) | min_norm())", **at).samples
+            return br.simulate("0.8*(batches(b, labels) | min_norm())", **at).samples
 
-    sampled = risks("labels", "reduced", 40_000)
-    assert ks_2samp(risks("labels", "direct", 3000), sampled).pvalue > LEVEL
-    assert ks_2samp(risks("equal", "direct", 3000), sampled).pvalue < LEVEL
+    fitted = risks("direct", 3000, p)
+    assert ks_2samp(fitted, risks("reduced", 40_000, p)).pvalue > LEVEL
+    # A degree of freedom moves these laws by 0.08 or more, twice what the test can see.
+    assert ks_2samp(fitted, risks("reduced", 40_000, p + 1)).pvalue < LEVEL
 
 
 @pytest.fixture(scope="module")
@@ -67,12 +70,14 @@ def test_both_methods_have_the_same_law(direct, size):
 @pytest.mark.xdist_group("direct samples")
 @pytest.mark.parametrize("which", range(6))
 def test_an_extra_degree_of_freedom_in_any_draw_is_seen(direct, which, monkeypatch):
-    right, calls = reduced._chi2, iter(range(10**9))
-    monkeypatch.setattr(
-        reduced,
-        "_chi2",
-        lambda rng, df, trials: right(rng, df + (next(calls) % 6 == which), trials),
-    )
+    right, calls = reduced.chi2, itertools.count()
+
+    def wrong(rng, degrees, trials):
+        return right(rng, degrees + (next(calls) % 6 == which), trials)
+
+    monkeypatch.setattr(reduced, "chi2", wrong)
+    for name in ("accumulate", "batch_solutions"):
+        monkeypatch.setattr(reduced, name, partial(getattr(reduced, name), divisor=wrong))
     assert any(least_p_value(direct, size) < LEVEL for size in SIZES)
 
 
