@@ -50,6 +50,7 @@ $(VENV)/installed: setup.cfg | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
+# Most of the tools' modules are never imported, and compiling them all is half of the install.
 $(VENV)/installed-dev: setup.cfg | $(BIN)/python
-	$(BIN)/pip install --quiet --editable ".[dask,data,dev]"
+	$(BIN)/pip install --quiet --no-compile --editable ".[dask,data,dev]"
 	touch $@ $(VENV)/installed

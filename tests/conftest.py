@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 import shutil
@@ -25,6 +26,11 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group(item.path.name))
     if "PYTEST_XDIST_WORKER" in os.environ:
         items.sort(key=lambda item: not item.get_closest_marker("slow"))
+
+
+def pytest_collection_finish():
+    # The libraries are loaded by now, and each full collection would walk all their objects again.
+    gc.freeze()
 
 
 @dataclass(frozen=True)

@@ -89,6 +89,7 @@ def test_another_file_is_neither_mixed_in_nor_overwritten(tmp_path, change, edit
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_the_same_command_resumes_after_it_is_stopped(tmp_path, stop, cli):
     line = "sweep bmn --n 60 --p 80,90,100,110,120,130 --snr 4 -b 2,3 --trials 200 -o"
     stopped, whole = tmp_path / "stopped.csv", tmp_path / "whole.csv"

@@ -56,6 +56,7 @@ def test_a_cluster_gives_the_same_samples(client, cli):
     assert json.loads(remote.out) == json.loads(cli(line).out)
 
 
+@pytest.mark.slow
 def test_a_worker_killed_mid_run_changes_nothing(client):
     victim, pid = next(iter(client.run(os.getpid).items()))
     killed_with = []

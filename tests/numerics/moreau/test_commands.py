@@ -97,6 +97,7 @@ def test_a_figure_plots_its_three_curves(name):
         ("non-benign", -10, (np.nan, 0.6151, 2.5907)),
     ],
 )
+@pytest.mark.slow
 def test_the_authors_stored_means_are_reproduced(covariance, alpha, stored):
     setting = Setting(CLASSIFICATION, "l2", covariance, 100, (alpha,))
     paths = run(setting, 25, sampling(0))

@@ -50,6 +50,7 @@ def spectra(n=60, p=200):
     ],
     ids=repr,
 )
+@pytest.mark.slow
 def test_scikit_learns_checks(model):
     results = check_estimator(model, on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 40
@@ -247,6 +248,7 @@ main(["fit", sys.executable, "--target", "y"])
 """
 
 
+@pytest.mark.slow
 def test_without_the_extras_the_rest_works_and_the_install_command_is_named():
     run = subprocess.run([sys.executable, "-c", WITHOUT_EXTRAS], capture_output=True, text=True)
     assert run.stdout.startswith("[2.]")

@@ -43,6 +43,7 @@ def test_exact_formulas_are_used_where_they_exist():
         ("subsampled", 30, {"b": 2.5}),
     ],
 )
+@pytest.mark.slow
 def test_exact_risks_match_simulation(estimator, p, options):
     run = br.simulate(estimator, n=20, p=p, snr=4, trials=3000, **options)
     assert run.theory == br.risk(estimator, n=20, p=p, snr=4, **options)
@@ -53,6 +54,7 @@ def test_exact_risks_match_simulation(estimator, p, options):
 @pytest.mark.parametrize(
     ("n", "p", "b"), [(50, 55, 2), (50, 55, 25), (200, 143, 2), (300, 100, 25)]
 )
+@pytest.mark.slow
 def test_the_approximation_is_within_2_percent_near_its_margin(estimator, n, p, b):
     run = br.simulate(estimator, n=n, p=p, b=b, xi=[0.3, 0.95], trials=20_000, method="reduced")
     assert set(run.formula) == {"bmn_finite_risk"}

@@ -40,6 +40,7 @@ def test_with_n_the_formula_is_taken_as_exact_at_that_size():
     assert br.check_formula(MIN_NORM, "min-norm", **at).verdict == "disagrees"
 
 
+@pytest.mark.slow
 def test_weak_evidence_is_inconclusive():
     few = br.check_formula(MIN_NORM, "min-norm", gamma=2, xi=0.8, resolution=0.005, max_trials=100)
     wild = br.check_formula("3", "min-norm", n=10, p=11, xi=0.8, max_trials=100)

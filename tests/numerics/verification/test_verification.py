@@ -58,6 +58,7 @@ def test_verdicts():
     assert judge(2, "upper", blunt, 3, 0.03) == "agrees"
 
 
+@pytest.mark.slow
 def test_the_upper_bound_is_rejected_as_the_exact_risk():
     cases = [Case(name, "bmn", 1, 0.5, 60, {"b": 3}) for name in ("bmn_risk", "bmn_upper_bound")]
     assert [found.verdict for found in compare(cases, sampling(0))] == ["agrees", "disagrees"]
