@@ -39,7 +39,16 @@ def by_integrals(stage: Spectral, here: Rows, program: Program) -> Moments:
                 Case(bulk, (shapes.NO_OUTLIER,)),
                 Case(bulk + shapes.outlier_term(f, outlier), (shapes.HAS_OUTLIER,)),
             ]
-        return program.add(Line(tuple(cases), inputs, notation, reason, premise=premises.SPIKED))
+        # Either side of a ratio of 1 each edge moves one way, so nothing that it passes is brief.
+        line = Line(
+            tuple(cases),
+            inputs,
+            notation,
+            reason,
+            premise=premises.SPIKED,
+            smooth_in=(sym.ratio, 1),
+        )
+        return program.add(line)
 
     means = {
         sym.kept_mean: mean(s * h, True, "I", f"`{stage}` keeps this share of the signal."),

@@ -15,6 +15,7 @@ from batchrisk.numerics.estimators.values import named_values, slot_values
 from batchrisk.numerics.formulas.arrays import float_values, relation_holds
 from batchrisk.numerics.formulas.compiled import Floats, Mask, matches
 from batchrisk.numerics.formulas.generated import FORMULAS
+from batchrisk.numerics.formulas.panels import by_panels
 from batchrisk.numerics.formulas.points import Points, count, evaluate, holds, select
 from batchrisk.numerics.risk.correlated import fit_sums
 from batchrisk.numerics.risk.spectrum import Spectrum
@@ -22,8 +23,9 @@ from batchrisk.theory.core.quantity import unfold
 
 Parts = tuple[tuple[Argument, int], ...]
 
-# A run stays in the processor's cache, and a long program's results in a few hundred megabytes.
-_RUN, _VALUES_AT_ONCE = 1 << 13, 1 << 24
+# A run's results stay within a few hundred megabytes, however long the program is.
+_RUN, _VALUES_AT_ONCE = 1 << 17, 1 << 24
+_MANY_POINTS = 1000
 _VAST = 1e100
 
 
@@ -46,13 +48,15 @@ def values_of(
 def _by_chain_lengths(tree: Estimator, points: Points) -> Iterator[tuple[Parts, NDArray[np.intp]]]:
     """Each set of lengths of the tree's chains, with the positions of the points that have it."""
     chains = {it.parts: it for it in all_stages(tree) if isinstance(it, Chain)}
-    if not chains:
-        yield (), np.arange(count(points))
-        return
-    lengths = np.array([slot_values(chain, chain.numbers[0], points) for chain in chains.values()])
-    distinct, group = np.unique(lengths, axis=1, return_inverse=True)
-    for index, parts in enumerate(distinct.T):
-        yield tuple(zip(chains, map(int, parts), strict=True)), np.flatnonzero(group == index)
+    lengths = {parts: slot_values(it, it.numbers[0], points) for parts, it in chains.items()}
+    left = np.arange(count(points))
+    while len(left):
+        first = {parts: int(values[left[0]]) for parts, values in lengths.items()}
+        alike = np.ones(len(left), dtype=bool)
+        for parts, values in lengths.items():
+            alike &= values[left] == first[parts]
+        yield tuple(first.items()), left[alike]
+        left = left[~alike]
 
 
 @lru_cache(maxsize=128)
@@ -107,9 +111,9 @@ class _Results:
             values[endless], open_ = line.if_infinite[1], open_ & ~endless
         for case in line.cases:
             if (here := open_ & _holds(case, arrays, len(values))).all():
-                values = _case_values(case, arrays)
+                values = _line_values(line, case, arrays)
             elif here.any():
-                values[here] = _case_values(case, {k: it[here] for k, it in arrays.items()})
+                values[here] = _line_values(line, case, {k: it[here] for k, it in arrays.items()})
             open_ &= ~here
         if line.positive:
             values[~((values > 0) & (values < np.inf))] = np.nan
@@ -136,6 +140,17 @@ def _holds(case: Case, arrays: dict[sp.Symbol, Floats], length: int) -> Mask:
     for condition in case.conditions:
         met &= relation_holds(_plain(condition), arrays)
     return met
+
+
+def _line_values(line: Line, case: Case, arrays: dict[sp.Symbol, Floats]) -> Floats:
+    if line.smooth_in is None or count(arrays) < _MANY_POINTS:
+        return _case_values(case, arrays)
+    variable, apart = line.smooth_in
+    others = {symbol: values for symbol, values in arrays.items() if symbol != variable}
+    if any((values != values[0]).any() for values in others.values()):
+        return _case_values(case, arrays)
+    fixed = {symbol: values[:1] for symbol, values in others.items()}
+    return by_panels(lambda at: _case_values(case, {variable: at} | fixed), arrays[variable], apart)
 
 
 def _case_values(case: Case, arrays: dict[sp.Symbol, Floats]) -> Floats:

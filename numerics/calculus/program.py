@@ -36,7 +36,8 @@ class Line:
     part of the formula's domain unless they are a mere `guard`, which no regime of a formula fails.
     `refusal` says why there is no value where there is none. A value without a record rests on its
     `premise`, and may have to be `positive`. `if_infinite` is an input, and the value where that
-    input is infinite.
+    input is infinite. `smooth_in` is an input along which a costly line may be interpolated, and
+    the one value of it that no interpolation may cross.
     """
 
     cases: tuple[Case, ...]
@@ -49,6 +50,7 @@ class Line:
     refusal: str = ""
     premise: Premise | None = None
     if_infinite: tuple[sp.Symbol, float] | None = None
+    smooth_in: tuple[sp.Symbol, float] | None = None
 
 
 @dataclass(frozen=True)

@@ -123,6 +123,20 @@ def test_the_spectral_integrals_give_ridge_with_and_without_an_outlier(rows, fil
     assert br.risk(f"{rows}spectral({filter_})", **at) == pytest.approx(expected, rel=1e-8)
 
 
+@pytest.mark.parametrize("rows", ["", "batches(6, labels) | "])
+def test_a_spectral_risk_at_many_points_is_as_precise_as_at_one(rows):
+    at = {"gamma": np.geomspace(0.002, 20, 5000), "snr": 9}
+    expected = br.risk(f"{rows}ridge(0.3)", **at)
+    assert br.risk(f"{rows}spectral(1/(s + 0.3))", **at) == pytest.approx(expected, rel=1e-10)
+
+
+def test_many_points_do_not_hide_what_the_lower_edge_meets_near_interpolation():
+    text, near = "spectral(1e6*Heaviside(1e-5 - s))", [0.999, 1.001]
+    among_many = br.risk(text, gamma=[*near, *np.geomspace(0.05, 20, 2000)], snr=4)[:2]
+    assert among_many == pytest.approx(br.risk(text, gamma=near, snr=4), rel=1e-10)
+    assert (among_many > 2).all()
+
+
 def test_an_outlier_may_be_just_about_to_leave_the_edge():
     at = {"gamma": (1 + np.array([0, 1e-13, -1e-9, 1e-7, -1e-4])) / 3, "snr": 1}
     expected = br.risk("batches(3) | ridge(1)", **at)
