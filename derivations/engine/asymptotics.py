@@ -13,11 +13,11 @@ from batchrisk.derivations.engine.decide import describe, implied, possible
 from batchrisk.derivations.engine.domain import Domain
 from batchrisk.derivations.engine.enclosure import Point, read, truth
 from batchrisk.derivations.engine.exact import parts, rebuilt
+from batchrisk.derivations.engine.waves import ENTIRE, limit_despite, waves_in
 
 _NEAR, _NEARER = sp.Rational(1, 2**150), sp.Rational(1, 2**600)
 _CONFIRMING_POINTS = 2
 _SERIES_TERMS = (1, 3, 5)
-_ENTIRE = (sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.tanh, sp.erf, sp.erfc, sp.atan)
 _NO_VALUE = (sp.Limit, sp.AccumBounds, sp.nan, sp.zoo)
 
 
@@ -35,13 +35,22 @@ def regimes(expr: sp.Expr, gap: sp.Symbol, domain: Domain) -> Iterator[Regime]:
     for cell, formula in beside(expr, gap, domain):
         if formula.has(sp.nan, sp.zoo):
             continue
+        steady = partial(sole_limit, gap=gap, domain=cell)
         if _is_rational(formula, gap):
             yield from _rational(formula, gap, cell)
         elif _is_continuous(formula, gap, cell):
             yield Regime(cell, formula, rebuilt(formula, {gap: sp.S.Zero}))
+        elif waves := waves_in(formula, gap, steady):
+            yield Regime(cell, formula, limit_despite(waves, formula, cell, steady))
         else:
             by_series = attempt(partial(_by_series, formula, gap, cell))
             yield from by_series or _general(formula, gap, cell, _critical(formula, gap))
+
+
+def sole_limit(expr: sp.Expr, gap: sp.Symbol, domain: Domain) -> sp.Expr:
+    """The limit if one holds throughout the domain, and otherwise NaN."""
+    limits = attempt(lambda: {regime.limit for regime in regimes(expr, gap, domain)}) or {None}
+    return limits.pop() if len(limits) == 1 and None not in limits else sp.nan
 
 
 def _rational(expr: sp.Expr, gap: sp.Symbol, domain: Domain) -> Iterator[Regime]:
@@ -55,7 +64,7 @@ def _rational(expr: sp.Expr, gap: sp.Symbol, domain: Domain) -> Iterator[Regime]
 def _is_continuous(expr: sp.Expr, gap: sp.Symbol, domain: Domain) -> bool:
     """Whether every part is continuous at a gap of 0, throughout the domain."""
     for part in (part for part in parts(expr) if part.args and part.has(gap)):
-        if part.is_Add or part.is_Mul or isinstance(part, _ENTIRE):
+        if part.is_Add or part.is_Mul or isinstance(part, ENTIRE):
             continue
         if isinstance(part, sp.log):
             relation = ">"
@@ -99,7 +108,7 @@ def _with_gap_outside(gap: sp.Symbol) -> Callable[[sp.Pow], sp.Expr]:
 
 def _is_analytic(atom: sp.Expr, gap: sp.Symbol, domain: Domain) -> bool:
     has_cut = isinstance(atom, sp.log) or (atom.is_Pow and atom.exp.is_Rational)
-    if not (has_cut or isinstance(atom, _ENTIRE)) or not _is_rational(atom.args[0], gap):
+    if not (has_cut or isinstance(atom, ENTIRE)) or not _is_rational(atom.args[0], gap):
         return False
     top, bottom = (part.subs(gap, 0) for part in sp.fraction(factored(atom.args[0])))
     needed = sp.Gt(top * bottom, 0, evaluate=False) if has_cut else sp.Ne(bottom, 0, evaluate=False)

@@ -53,19 +53,21 @@ def slope(expr: sp.Expr, variable: sp.Symbol) -> sp.Expr:
 
 def smoothness(expr: sp.Expr, variable: sp.Symbol, domain: Domain) -> Verdict:
     """Whether the expression and its slope are continuous across every break in the domain."""
+    joined = _continuity(expr, variable, domain, "a jump")
+    return weakest([joined, _continuity(slope(expr, variable), variable, domain, "a kink")])
+
+
+def _continuity(expr: sp.Expr, variable: sp.Symbol, domain: Domain, trouble: str) -> Verdict:
     refuse_stairs(expr, variable)
     verdicts = []
-    for function, trouble in ((expr, "a jump"), (slope(expr, variable), "a kink")):
-        for signs, branch in branches(function, [variable]):
-            if is_empty(Domain(tuple(conditions_of(signs)))):
-                continue
-            for switch, _ in signs:
-                edge = domain.where(
-                    *conditions_of(signs, closed=True), *conditions_of(((switch, 0),))
-                )
-                if not is_empty(edge):
-                    joins = decide(branch, "==", function, edge).at_worst_undecided()
-                    verdicts.append(joins.because(f"there may be {trouble} where {switch} = 0"))
+    for signs, branch in branches(expr, [variable]):
+        if is_empty(Domain(tuple(conditions_of(signs)))):
+            continue
+        for switch, _ in signs:
+            edge = domain.where(*conditions_of(signs, closed=True), *conditions_of(((switch, 0),)))
+            if not is_empty(edge):
+                joins = decide(branch, "==", expr, edge).at_worst_undecided()
+                verdicts.append(joins.because(f"there may be {trouble} where {switch} = 0"))
     return weakest(verdicts)
 
 
@@ -83,6 +85,12 @@ def differentiable(expr: sp.Basic, domain: Domain, apart_from: sp.Symbol | None 
     """Whether the derivatives in the expression exist, but perhaps for those in one variable."""
     taken = _differentiated(expr, domain)
     return weakest(smoothness(inner, x, domain) for inner, x in taken if x != apart_from)
+
+
+def differentiable_in_mean(expr: sp.Basic, domain: Domain) -> Verdict:
+    """Under a mean a kink weighs nothing, but the derivative of a jump does."""
+    taken = _differentiated(expr, domain)
+    return weakest(_continuity(inner, x, domain, "a jump") for inner, x in taken)
 
 
 def compared(left: sp.Expr, relation: str, right: sp.Expr, domain: Domain) -> Verdict:

@@ -15,7 +15,7 @@ from batchrisk.derivations.engine.algebra import cancels, factored, vanishes
 from batchrisk.derivations.engine.attempts import Undecidable, attempt, run
 from batchrisk.derivations.engine.breaks import JUMPS, STAIRS, switches
 from batchrisk.derivations.engine.domain import Domain
-from batchrisk.derivations.engine.enclosure import Point, Reading, read
+from batchrisk.derivations.engine.enclosure import Point, Reading, closed_sum, read
 from batchrisk.derivations.engine.exact import contains, parts, rebuilt
 from batchrisk.derivations.engine.solver import search
 
@@ -120,6 +120,10 @@ def describe(point: Point) -> str:
     return ", ".join(f"{symbol} = {value}" for symbol, value in point.items()) or "any point"
 
 
+def _at(point: Point) -> str:
+    return f"at {describe(point)} " if point else ""
+
+
 class _Question:
     def __init__(self, left: sp.Expr, relation: str, right: sp.Expr, domain: Domain) -> None:
         self._left, self._relation, self._right = left, relation, right
@@ -169,7 +173,9 @@ class _Question:
             return Verdict(
                 "undecided", detail="sampled whole numbers cannot follow a periodic function"
             )
-        return self._from_samples()
+        if self._relation != "==" and any(map(_is_beyond_samples, plain.atoms(sp.Sum))):
+            return Verdict("undecided", detail="a sum of any length has no closed form to follow")
+        return self._far_out() or self._from_samples()
 
     def _with_infinities(self) -> Verdict | None:
         left, right = (
@@ -187,7 +193,7 @@ class _Question:
             return Verdict("undecided", detail="a side is infinite, and the other did not settle")
         if sp.Rel(*(side if side.is_infinite else 0 for side in (left, right)), self._relation):
             return PROVED
-        return Verdict("failed", 1, f"at {describe(point)} the sides are {left} and {right}", point)
+        return Verdict("failed", 1, f"{_at(point)}the sides are {left} and {right}", point)
 
     def _is_evaluable(self) -> bool:
         return bool(read(self._difference, dict.fromkeys(self._symbols, sp.Rational(7, 5))))
@@ -266,10 +272,21 @@ class _Question:
         left, right, gap = (
             read(e, point).text for e in (self._left, self._right, self._difference)
         )
-        detail = f"at {describe(point)} the sides are {left} and {right}"
+        detail = f"{_at(point)}the sides are {left} and {right}"
         if left == right and self._seen[-1][1].kind != "zero":
             detail += f", which differ by {gap.lstrip('-')}"
         return Verdict("failed", len(self._seen), detail, point)
+
+    def _far_out(self) -> Verdict | None:
+        """Only an exception counts there, since the numerics seldom settle."""
+        if self._has_integral:
+            return None
+        for point in attempt(lambda: list(self._domain.far_points(self._symbols))) or []:
+            reading = read(self._difference, point)
+            if reading.kind in _VIOLATIONS[self._relation]:
+                self._seen.append((point, reading))
+                return self._failure(point) if reading.certain else None
+        return None
 
     def _from_samples(self) -> Verdict:
         doubtful = ["unsettled", *(["tiny"] if "zero" in _VIOLATIONS[self._relation] else [])]
@@ -298,6 +315,11 @@ def _is_short_sum(term: sp.Basic) -> bool:
     return isinstance(term, sp.Sum) and all(
         (last - first).is_Integer and 0 <= last - first < 100 for _, first, last in term.limits
     )
+
+
+def _is_beyond_samples(total: sp.Sum) -> bool:
+    is_open = any((last - first).free_symbols for _, first, last in total.limits)
+    return is_open and closed_sum(total) is None
 
 
 def _added(total: sp.Sum) -> sp.Expr:

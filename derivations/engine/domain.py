@@ -4,6 +4,7 @@ import random
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import product
 
 import sympy as sp
 
@@ -18,6 +19,7 @@ _TRIES_PER_POINT = 15
 _SPREADS = (0, 1, 2, 0, 3, 1, 9)
 _ROUND = tuple(map(sp.Rational, ("0", "1/2", "1", "1", "2", "2", "3", "4", "10", "-1")))
 _SIGNS = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<="}
+_FAR = (sp.Integer(10**25), sp.Integer(10**100), sp.exp(10**30))
 _KINDS = ("zero", "integer", "even", "odd", "prime", "composite", "rational", "real")
 
 
@@ -165,16 +167,31 @@ class Domain:
             if turn > len(_SPREADS) and turn % 2:
                 # Claims tend to break at round numbers, which random draws never hit.
                 point |= {symbol: rng.choice(_ROUND) for symbol in point if rng.random() < 0.6}
-            point = {
-                s: sp.ceiling(value) if self.is_whole(s) else value for s, value in point.items()
-            }
-            point |= {s: value * sp.sqrt(2) for s, value in point.items() if s.is_irrational}
-            point |= {symbol: rebuilt(value, point) for symbol, value in self.definitions.items()}
+            point = self._of_its_kind(point)
             if tuple(point.values()) not in seen and self.has(point):
                 seen.add(tuple(point.values()))
                 yield point
                 if len(seen) == wanted:
                     return
+
+    def far_points(self, symbols: Iterable[sp.Symbol]) -> Iterator[Point]:
+        """Points far out along each symbol, where a slow function such as log passes a bound."""
+        chart = self.chart(symbols)
+        free = sorted(set().union(*(value.free_symbols for value in chart.values())), key=str)
+        needs_fractions = self.definitions or any(map(self.is_whole, chart))
+        for size, moved in product(_FAR[:-1] if needs_fractions else _FAR, free):
+            for value in (size, 1 / size, *([] if moved.is_nonnegative else [-size, -1 / size])):
+                drawn = dict.fromkeys(free, sp.Rational(7, 5)) | {moved: value}
+                point = {symbol: rebuilt(form, drawn) for symbol, form in chart.items()}
+                if not needs_fractions or all(it.is_Rational for it in point.values()):
+                    point = self._of_its_kind(point)
+                    if self.has(point):
+                        yield point
+
+    def _of_its_kind(self, point: Point) -> Point:
+        point = {s: sp.ceiling(value) if self.is_whole(s) else value for s, value in point.items()}
+        point |= {s: value * sp.sqrt(2) for s, value in point.items() if s.is_irrational}
+        return point | {symbol: rebuilt(value, point) for symbol, value in self.definitions.items()}
 
 
 @lru_cache(maxsize=1024)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import add, mul
 from typing import Any
 
@@ -174,6 +174,12 @@ class _Walk:
                 if abs(x) >= 1:
                     raise Undefined
                 return acb(acb(x).real.erfinv())
+            case "LambertW" if self._analytic is None:
+                return acb(x).lambertw(int(expr.args[1]) if others else 0)
+            case "harmonic" if others and others[0] != 1:
+                return acb(others[0]).zeta() - acb(others[0]).zeta(acb(x + 1))
+            case "harmonic":
+                return acb(x + 1).digamma() + arb.const_euler()
             case "factorial":
                 return acb(x + 1).gamma()
             case "binomial":
@@ -257,10 +263,18 @@ class _Walk:
             return self.value(closed)
         first, last = map(self.value, ends)
         is_whole = all(isinstance(end, fmpq) and end.q == 1 for end in (first, last))
-        if not (is_whole and -1 <= last - first < _MOST_TERMS):
+        if not is_whole:
             raise Undefined
-        indices = range(int(first.p), int(last.p) + 1)
-        return sum((_Walk({**self._point, index: fmpq(i)}).value(term) for i in indices), fmpq(0))
+        if abs(last - first) >= _MOST_TERMS:
+            if (closed := closed_sum(expr)) is None:
+                raise Undefined
+            self.certain = False
+            return self.value(closed)
+        # As in SymPy, a sum that runs backwards is minus the sum of what lies between its ends.
+        start, stop = int(first.p), int(last.p) + 1
+        indices = range(min(start, stop), max(start, stop))
+        terms = (_Walk({**self._point, index: fmpq(i)}).value(term) for i in indices)
+        return sum(terms, fmpq(0)) * (1 if start <= stop else -1)
 
     def _integral(self, expr: sp.Integral) -> Number:
         integrand, variable, ends = self._inside(expr)
@@ -282,6 +296,15 @@ class _Walk:
                 return proper
             self.certain = False
             return _improper(at, low, high)
+
+
+@lru_cache(maxsize=64)
+def closed_sum(total: sp.Sum) -> sp.Expr | None:
+    """SymPy's closed form, which stands in where there are too many terms to add."""
+    closed = total.doit()
+    known = (sp.harmonic, sp.Piecewise, sp.exp, sp.log, sp.gamma, sp.factorial, sp.binomial)
+    is_plain = all(isinstance(function, known) for function in closed.atoms(sp.Function))
+    return closed if is_plain and not closed.has(sp.Sum) else None
 
 
 def _quadrature(function: Callable[[acb, bool], acb], low: Any, high: Any) -> Number:
@@ -319,9 +342,13 @@ def _improper(at: Callable[[acb, bool], acb], low: Any, high: Any) -> Number:
         return at(low + (high - low) * share, analytic) * (high - low) * share / (1 + 1 / grown)
 
     with flint.ctx.workprec(4 * _INTEGRAL_BITS):
-        spans = (-120, -80), (-80, 80), (80, 120)
-        left, body, right = (_quadrature(stretched, *span) for span in spans)
-    return body + arb(0, 10 * (abs(left) + abs(right)).upper())
+        value = _quadrature(stretched, -80, 80)
+        for side in (-1, 1):
+            near, far = (_quadrature(stretched, side * u, side * (u + 20)) for u in (80, 100))
+            if far.abs_lower() > near.abs_upper() / 2:
+                return acb("nan")  # The tail does not die out, and the integral may be infinite.
+            value += arb(0, 10 * (abs(near) + abs(far)).upper())
+    return value
 
 
 def truth(

@@ -7,9 +7,9 @@ from functools import partial
 import sympy as sp
 
 from batchrisk.derivations.engine.algebra import factored, reduced, vanishes
-from batchrisk.derivations.engine.asymptotics import beside
+from batchrisk.derivations.engine.asymptotics import beside, sole_limit
 from batchrisk.derivations.engine.attempts import Undecidable, attempt
-from batchrisk.derivations.engine.breaks import branches, refuse_stairs, switches
+from batchrisk.derivations.engine.breaks import branches, conditions_of, refuse_stairs, switches
 from batchrisk.derivations.engine.calculus import at, following, plain, slope, smoothness
 from batchrisk.derivations.engine.decide import (
     Verdict,
@@ -49,11 +49,16 @@ class Solution:
             verdict = decide(there, "==", _ZERO, domain)
         else:
             verdict = self._is_stationary(expr, value, there, domain)
+        # The range is no part of the claim, but a value that the unknown cannot take refutes it.
         if verdict.ok and self.unknown.is_nonnegative:
-            # The sign is no part of the claim, but a value that the unknown cannot take refutes it.
-            sign = decide(value, ">=", _ZERO, domain).because(f"{self.unknown} cannot be negative")
-            return sign if sign.outcome == "failed" else verdict
-        return verdict
+            fits = decide(value, ">=", _ZERO, domain).because(f"{self.unknown} cannot be negative")
+        elif verdict.ok and self.unknown.is_real and not value.is_real:
+            fits = decide(value**2, ">=", _ZERO, domain).because(
+                f"{self.unknown} is real, so the value's square cannot be below 0"
+            )
+        else:
+            return verdict
+        return fits if fits.outcome == "failed" else verdict
 
     def _expr(self, domain: Domain) -> sp.Expr:
         return following(plain(self.expr, domain), self.unknown, domain)
@@ -70,7 +75,9 @@ class Solution:
                 rebuilt(expr, {self.unknown: value + side * _GAP}), _GAP, domain
             ):
                 if has_breaks:
-                    joins = decide(at(formula, {_GAP: _ZERO}, cell), "==", there, cell)
+                    if (edge := _without_gap(formula, cell)) is sp.nan:
+                        return Verdict("undecided", detail="the expression may jump there")
+                    joins = decide(edge, "==", there, cell)
                     if not joins.ok:
                         return joins.because("the expression jumps there")
                 if side == 1 or has_breaks:
@@ -106,10 +113,19 @@ class Solution:
         expr = rebuilt(self._expr(domain), {self.unknown: unknown})
         refuse_stairs(expr, unknown)
         roots = []
-        for _, formula in branches(expr, [unknown]):
+        for signs, formula in branches(expr, [unknown]):
             top = sp.fraction(reduced(slope(formula, unknown) if self.goal else formula))[0]
-            if top == 0 and not switches(expr, [unknown]):
+            if top == 0 and not signs:
                 raise Undecidable(f"every value of {self.unknown} would do")
+            if top == 0 and self.goal in (None, "stationary"):
+                stretch = conditions_of(
+                    tuple((rebuilt(it, {unknown: self.unknown}), sign) for it, sign in signs)
+                )
+                if not is_empty(domain.where(*stretch)):
+                    where = listed(still_needed(stretch, domain))
+                    raise Undecidable(
+                        f"every value of {self.unknown} {where and f'with {where} '}would do"
+                    )
             for factor in sp.Mul.make_args(top):
                 roots += _zeros(factor.base if factor.is_Pow else factor, unknown)
         return list(dict.fromkeys(map(readable, roots)))
@@ -185,9 +201,14 @@ def _zeros(factor: sp.Expr, unknown: sp.Symbol) -> list[sp.Expr]:
     return list(sp.solve(factor, unknown, check=False, simplify=False))
 
 
+def _without_gap(formula: sp.Expr, domain: Domain) -> sp.Expr:
+    """The value at a gap of 0, or else the limit there; NaN if neither is found."""
+    value = at(formula, {_GAP: _ZERO}, domain)
+    return sole_limit(formula, _GAP, domain) if value.has(sp.nan, sp.zoo) else value
+
+
 def _is_level(formula: sp.Expr, domain: Domain) -> Verdict:
-    tilt = at(slope(formula, _GAP), {_GAP: _ZERO}, domain)
-    if tilt.has(sp.nan, sp.zoo):
+    if (tilt := _without_gap(slope(formula, _GAP), domain)) is sp.nan:
         return Verdict("undecided", detail="the derivative has no formula there")
     return decide(tilt, "==", _ZERO, domain).because("the slope there is not zero")
 
@@ -199,7 +220,7 @@ def _rises(formula: sp.Expr, domain: Domain, first: int) -> Verdict:
         formula = factored(slope(formula, _GAP))
         if order < first:
             continue
-        if (value := at(formula, {_GAP: _ZERO}, domain)).has(sp.nan, sp.zoo):
+        if (value := _without_gap(formula, domain)) is sp.nan:
             break
         if (strict := decide(value, ">", _ZERO, domain)).ok:
             return weakest([*verdicts, strict])

@@ -6,7 +6,7 @@ import sympy as sp
 
 from batchrisk.derivations.engine.algebra import reduced
 from batchrisk.derivations.engine.attempts import Undecidable
-from batchrisk.derivations.engine.calculus import plain
+from batchrisk.derivations.engine.calculus import differentiable_in_mean, plain
 from batchrisk.derivations.engine.decide import Verdict, decide, is_empty, weakest
 from batchrisk.derivations.engine.domain import Domain
 from batchrisk.derivations.engine.enclosure import Point
@@ -47,7 +47,11 @@ class Expectation:
     def decide(self, domain: Domain) -> Verdict:
         mean = _Mean(self, domain)
         verdicts = [
-            decide(margin, ">", sp.S.Zero, domain).because(f"the mean exists only if {margin} > 0")
+            Verdict("failed", detail="the mean does not exist")
+            if margin.is_nonpositive
+            else decide(margin, ">", sp.S.Zero, domain).because(
+                f"the mean exists only if {margin} > 0"
+            )
             for margin in mean.exists_if
         ]
         if not weakest(verdicts).ok:
@@ -78,6 +82,8 @@ class _Mean:
         self._chis = {v.symbol: plain(v.degrees) for v in claim.variables if v.degrees is not None}
         if not {*self._normals, *self._chis}.isdisjoint(domain.symbols()):
             raise Undecidable("a condition in `where` cannot restrict a random variable")
+        if not (smooth := differentiable_in_mean(claim.expr, domain)).ok:
+            raise Undecidable(smooth.detail)
         normal = NormalMean(domain)
         self.exists_if, self.generic_if = normal.exists_if, normal.generic_if
         self.exists_if += self._chis.values()

@@ -98,7 +98,8 @@ def _two_sided(condition: sp.Rel, domain: Domain) -> sp.Rel:
     terms = sp.Add.make_args(sp.Mul(*kept))
     right, left = sp.sift(terms, lambda term: term.could_extract_minus_sign(), binary=True)
     relation = condition.rel_op if sign > 0 else condition.reversed.rel_op
-    return sp.Rel(sp.Add(*left), -sp.Add(*right), relation, evaluate=False)
+    moved = sp.Rel(sp.Add(*left), -sp.Add(*right), relation, evaluate=False)
+    return moved.reversed if moved.lhs.is_number else moved
 
 
 def listed(conditions: Iterable[sp.Rel]) -> str:

@@ -68,7 +68,8 @@ class OwnWorking(Working):
         try:
             expr = parse(value, symbols, others=True)
         except UnknownSymbol as error:
-            raise ValueError(f"{error} Give a new symbol as a sympy.Symbol") from None
+            sentence = str(error) if str(error).endswith("?") else f"{error}."
+            raise ValueError(f"{sentence} Give a new symbol as a sympy.Symbol") from None
         self._ours |= {symbol.name for symbol in expr.free_symbols} - self._theirs
         return arrange(expr)
 

@@ -17,7 +17,7 @@ class TextPrinter(StrPrinter):  # type: ignore[misc]
     def _print_Quantity(self, expr: Quantity) -> str:
         return expr.name
 
-    def _print_Add(self, expr: sp.Expr) -> str:
+    def _print_Add(self, expr: sp.Expr, order: str | None = None) -> str:
         return joined_terms(expr, self._term)
 
     _print_Mul = _print_Add

@@ -54,6 +54,8 @@ def test_the_wiener_error():
         ("solve", ("(n - 3)*(2*n - 5)", "n"), {}, 3),
         ("solve", (sp.sqrt(r + 2) - r, r), {}, 2),
         ("solve", (sp.exp(2 * r) - gamma, r), {}, sp.log(gamma) / 2),
+        ("solve", (r * sp.exp(r) - 1, r), {}, sp.LambertW(1)),
+        ("solve", (sp.Max(r, 0) - 2, r), {}, 2),
         ("stationary", (r**3 - 3 * r, r), {"kind": "minimum"}, 1),
         ("stationary", ("snr*(1 - scale)**2 + scale**2", "scale"), {}, snr / (1 + snr)),
         ("stationary", (M, "gamma"), {"kind": "minimum"}, 1 / (1 - sp.sqrt(1 / xi - 1))),
@@ -72,6 +74,7 @@ def test_a_step_finds_its_value(method, arguments, options, expected):
 
 def test_a_cubic_keeps_its_polynomial():
     assert float(found("solve", "xi**3 - 3*xi + 1", "xi").result) == pytest.approx(0.347296355334)
+    assert "r**3" in repr(found("solve", r**3 - r - 1, r)).partition("CRootOf")[2]
 
 
 @pytest.mark.parametrize(
@@ -85,6 +88,10 @@ def test_a_cubic_keeps_its_polynomial():
         ("stationary", (r**3 - 3 * r, r), "more than one stationary point"),
         ("solve", ("xi - 2", "xi"), "no solution for xi"),
         ("solve", (r**2 + 1, r), "no solution for r"),
+        ("solve", ("max(gamma - 1, 0)", "gamma"), "every value of gamma with gamma < 1 would do"),
+        ("solve", (abs(r) - r, r), "every value of r with r > 0 would do"),
+        ("stationary", (sp.Max(1 - r, 0) ** 2, r), "every value of r with r > 1 would do"),
+        ("limit", ("1/(1 + b*sin(b)**2)", "b", sp.oo), "keeps oscillating"),
         (
             "limit",
             ("1/(1 + gamma**n)", "n", sp.oo),

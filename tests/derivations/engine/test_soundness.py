@@ -36,6 +36,10 @@ def claim(expected, method, *arguments, **options):
     return pytest.param(expected, method, arguments, options, id=f"{method}{arguments}"[:90])
 
 
+def mended(expr, at_zero):
+    return sp.Piecewise((expr, sp.Ne(r, 0)), (at_zero, True))
+
+
 CLAIMS = [
     # Linked symbols.
     claim("failed", "limit", "snr*(1 - xi)", "xi", 1, 0, side="-"),
@@ -95,7 +99,46 @@ CLAIMS = [
     # The sign is that of xi - 1, but for xi = 1, where the root decides it.
     claim("proved", "limit", "sign(xi - 1 - sqrt(penalty))", "penalty", 0, -1),
     claim("failed", "limit", "sign(xi - 1 + sqrt(penalty))", "penalty", 0, -1),
+    # Waves.
+    claim("undecided", "limit", "1/(1 + b*sin(b)**2)", "b", oo, 0),
+    claim("undecided", "limit", "1/(1 + b*(1 + cos(b)))", "b", oo, 0),
+    claim("undecided", "limit", "b*sin(b)**2/(1 + b**2*sin(b)**4)", "b", oo, 0),
+    claim("undecided", "limit", "b*(1 + sin(b))", "b", oo, oo),
+    claim("undecided", "limit", "exp(-b*sin(gamma*b)**2)", "b", oo, 0),
+    claim("undecided", "limit", sp.tan(b) / b, "b", oo, 0),
+    claim("undecided", "limit", "1/(1 + n*(1 + (-1)**n))", "n", oo, 0),
+    claim("proved", "limit", "(-1)**n/n", "n", oo, 0),
+    claim("proved", "limit", "sin(gamma*b)/b", "b", oo, 0),
+    claim("failed", "limit", "sin(b)/b", "b", oo, 1),
+    claim("proved", "limit", "exp(-b)*cos(b)/(2 + sin(b))", "b", oo, 0),
+    claim("proved", "limit", "(b + sin(b))/(2*b + cos(b))", "b", oo, half),
+    claim("proved", "limit", "cos(b) - b", "b", oo, -oo),
+    claim("proved", "limit", r * sp.sin(1 / r), r, 0, 0),
+    # A real unknown takes real values.
+    claim("failed", "solve", r**2 + 1, r, sp.I),
+    claim("failed", "solve", sp.exp(r) + 1, r, sp.I * sp.pi),
+    claim("failed", "stationary", r**3 / 3 + r, r, sp.I),
+    claim("failed", "solve", r**2 - gamma + 1, r, sp.sqrt(gamma - 1)),
+    claim("proved", "solve", r**2 - gamma + 1, r, sp.sqrt(gamma - 1), where=["gamma > 1"]),
+    # Far out.
+    claim("failed", "inequality", "log(xi)", ">", -40),
+    claim("failed", "inequality", "log(gamma)", "<", 10**6),
+    claim("failed", "inequality", "log(log(b + 2))", "<", 5),
+    claim("failed", "inequality", "log(n)", "<", 100),
+    claim("undecided", "inequality", sp.Sum(1 / j, (j, 1, n)), "<", 20),
+    claim("undecided", "inequality", sp.Sum(1 / (j * sp.log(j + 1)), (j, 1, n)), "<", 6),
+    claim("checked", "inequality", sp.Sum(1 / j**2, (j, 1, n)), "<", 2),
+    claim("undecided", "inequality", sp.Integral(1 / r, (r, 1, oo)), "<", 1000),
+    claim("undecided", "inequality", sp.Integral(1 / (r * sp.log(r)), (r, 2, oo)), "<", 10),
+    claim("checked", "inequality", sp.Integral(r ** sp.Rational(-11, 10), (r, 1, oo)), "<", 11),
+    claim("failed", "identity", sp.Sum(1, (j, 1, odd)), abs(odd)),
     # Breaks and 0/0.
+    claim("proved", "stationary", mended(sp.sin(r) / r, 1), r, 0, kind="maximum"),
+    claim("failed", "stationary", mended(sp.sin(r) / r, 1), r, 0, **MINIMUM),
+    claim("failed", "stationary", mended(sp.sin(r) / r, 2), r, 0),
+    claim("proved", "stationary", mended(r**2 * sp.log(abs(r)), 0), r, 0, kind="maximum"),
+    claim("proved", "stationary", mended(sp.exp(-1 / r**2), 0), r, 0),
+    claim("undecided", "stationary", mended(r * sp.sin(1 / r), 0), r, 0),
     claim("failed", "stationary", sp.Piecewise((r**2, r >= 0), (r, True)), r, 0, **MINIMUM),
     claim("proved", "stationary", sp.Piecewise((r**2, r >= 0), (r**4, True)), r, 0, **MINIMUM),
     claim("proved", "stationary", r**4, r, 0, **MINIMUM),
@@ -151,6 +194,15 @@ def test_conditioning_is_on_what_is_observed():
     w.expectation("The scale may be zero.", x, x, given=penalty * x)
     verdicts = [each.verdict for each in w.conclude().steps]
     assert verdicts == ["failed", "proved", "failed", "proved", "proved", "undecided"]
+
+
+def test_under_a_mean_a_kink_has_a_derivative_and_a_jump_has_none():
+    w = br.Working("Test")
+    x = w.normal("x")
+    w.expectation("A kink.", D(sp.Max(x, 0), x), half)
+    w.expectation("A jump.", D(sp.sign(x), x), 0)
+    w.expectation("A kink, twice.", D(abs(x), x, 2), 0)
+    assert [step.verdict for step in w.conclude().steps] == ["proved", "undecided", "undecided"]
 
 
 def test_a_limit_sheds_the_conditions_on_its_variable():
