@@ -58,8 +58,8 @@ class _Moves:
 
 def unbounded(loss: Loss) -> ValueError:
     return ValueError(
-        f"there is no finite answer: under this noise the slope of the {loss.name} loss has "
-        "infinite variance, so the fit's error grows without limit. Use a loss with a bounded "
+        f"there is no finite answer: the noise has infinite variance and the {loss.name} loss has "
+        "a steep slope, so a few rows pull the fit without limit. Use a loss with a bounded "
         "slope, such as Huber's"
     )
 

@@ -22,6 +22,8 @@ TUNABLE = tuple(_REACH)
 _SAME = 1e-7
 # Above the log of any error.
 _FAILED = 1e3
+# Logs of the penalty over its natural size, at which a classifier's search may start.
+_SCAN = np.arange(-4.5, 3, 0.6)
 _STOP: Any = {"eps": 3e-5, "ftol": 1e-10, "gtol": 1e-7}
 
 
@@ -53,6 +55,10 @@ def tuned(
         start, search.state = search.position(near.problem), near.state
     # Unguarded, so that a problem with no answer says why.
     search.log_error(start)
+    # An error rate is level wherever the fit predicts one class, which would strand a search.
+    has_plateau = labels._is_binary and problem.fit_intercept and "penalty" in free
+    if has_plateau:
+        start = search.best_of_scan(start)
     bounds = optimize.Bounds(-reach, reach)
     best = optimize.minimize(search, start, method="L-BFGS-B", bounds=bounds, options=_STOP)
     position, ends, state = best.x, [], search.state
@@ -63,7 +69,9 @@ def tuned(
             end = np.where(along, side * reach, position)
             search.state = state
             if all(search(there) <= best.fun + _SAME for there in (position + side * along, end)):
-                position, state = end, search.state
+                # Far out on a plateau the equations are all but singular.
+                if not (has_plateau and (name, verb) == ("penalty", "grows")):
+                    position, state = end, search.state
                 ends.append(f"{name} {verb}")
                 break
     return Tuned(search.problem_at(position), state, tuple(ends))
@@ -87,6 +95,15 @@ class _Search:
         except ValueError:
             # Settings so extreme that the equations cannot be solved.
             return _FAILED
+
+    def best_of_scan(self, start: Floats) -> Floats:
+        """The best of `start` and a range of penalties; of equals, the least penalty."""
+        is_penalty = np.array(self.free) == "penalty"
+        positions = [*(np.where(is_penalty, log, start) for log in _SCAN), start]
+        log_errors, states = zip(*((self(it), self.state) for it in positions), strict=True)
+        best = int(np.argmax(np.array(log_errors) <= min(log_errors) + _SAME))
+        self.state = states[best]
+        return positions[best]
 
     def log_error(self, position: Floats) -> float:
         problem = self.problem_at(position)

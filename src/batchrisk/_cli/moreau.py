@@ -211,7 +211,8 @@ def equations(loss: str, output: Path | None, **given: Any) -> None:
 def compare(losses: tuple[str, ...], output: Path, **given: Any) -> None:
     """Draw the error against gamma for these LOSSES, each at its best settings.
 
-    Without LOSSES, those of ours that suit the labels. The numbers go beside the figure as CSV.
+    Without LOSSES, those of ours that suit the labels: not the square loss, if the noise has
+    infinite variance. The numbers go beside the figure as CSV.
     """
     from batchrisk._figures.moreau_losses import save_comparison
 

@@ -1,5 +1,6 @@
 """Error against gamma for several losses, each at its best settings."""
 
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from batchrisk._figures.recipe import Recipe, Settings
 from batchrisk.numerics.figures import drawing, saving
 from batchrisk.numerics.figures.panels import Panel, Series
 from batchrisk.numerics.inputs.checks import checked
+from batchrisk.numerics.moreau import expectation
 from batchrisk.numerics.moreau.losses import LOSSES, loss_from
 
 _CURVE_POINTS = 13
@@ -22,12 +24,14 @@ _NOISES = {
 
 
 def suited_losses(labels: moreau.Labels) -> list[str]:
-    """The named losses for these labels that leave no parameter to choose."""
+    """The named losses for these labels that leave no parameter to choose, and have an answer."""
+    is_wild = math.isinf(expectation.best_affine(labels).unexplained)
     return [
         name
         for name, loss in LOSSES.items()
         if "q" not in loss.parameters
         and (loss.on_margin == labels._is_binary or loss.least_squares)
+        and not (is_wild and loss.least_squares)
     ]
 
 

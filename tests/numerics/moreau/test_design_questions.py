@@ -7,6 +7,7 @@ import pytest
 from scipy import integrate, optimize, special, stats
 
 from batchrisk import moreau
+from batchrisk._figures.moreau_losses import suited_losses
 from batchrisk.numerics.moreau import equations, existence, integrals
 from batchrisk.numerics.moreau.losses import HINGE, LOGISTIC, loss_from
 
@@ -246,3 +247,17 @@ def test_a_loss_of_neither_the_residual_nor_the_margin():
     theirs = moreau.predict_ridge(lambda u, y: (u - y) ** 2 + y, BINARY, **AT)
     ours = moreau.predict_ridge("square", BINARY, **AT)
     assert theirs.misclassification == pytest.approx(ours.misclassification)
+
+
+@pytest.mark.parametrize("gamma", [0.5, 2])
+def test_the_best_penalty_is_not_lost_where_a_fit_predicts_one_class(gamma):
+    labels = moreau.logistic_labels(strength=2, offset=2)
+    best, grid = (
+        moreau.predict_ridge("hinge", labels, gamma=gamma, penalty=penalty, fit_intercept=True)
+        for penalty in ("best", np.geomspace(0.03, 10, 25))
+    )
+    assert best.misclassification <= grid.misclassification.min() < grid.misclassification[-1]
+
+
+def test_the_default_comparison_leaves_out_a_loss_without_an_answer():
+    assert set(suited_losses(STUDENT)) - set(suited_losses(CAUCHY)) == {"square"}
