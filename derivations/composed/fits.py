@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from batchrisk.derivations.catalogue import derives
+from batchrisk.derivations.catalogue import DEFINITION, derives, is_a
 from batchrisk.derivations.engine.working import Script
 from batchrisk.theory.batch import ridge
 from batchrisk.theory.batch.symbols import (
@@ -128,15 +128,20 @@ def _overlap(w: Script) -> None:
 
 @derives(fits.INFLATION)
 def _inflation(w: Script) -> None:
-    share = w.define("F", sym.coupling / ((1 + effective_penalty) * (1 + sym.other_penalty)))
+    share = w.define(r"\psi", sym.coupling / ((1 + effective_penalty) * (1 + sym.other_penalty)))
     balance = w.assume(
-        "What two fits have both fitted of the noise is the share F of their joint error, which "
-        "includes it. For one unit of other error, this difference is zero.",
-        _z - share * (1 + _z),
+        r"On independent subsets of the rows, two fits' coupling $\tau$ is the number of shared "
+        r"features per row of the whole set. What both have fitted of the noise, $\phi$ for one "
+        r"unit of other error, is the share $\psi$ of their whole joint error. So this difference "
+        "is zero.",
+        sym.inflation - share * (1 + sym.inflation),
         name=r"\Gamma",
         citation=TWO_FITS,
     )
-    w.solve("Solve for it.", balance, _z, fits.INFLATION)
+    w.solve("Solve for it.", balance, sym.inflation, fits.INFLATION)
+
+
+is_a(DEFINITION, fits.SHARED_SCATTER)
 
 
 @derives(fits.SCATTER)

@@ -77,7 +77,7 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
     def _matrix_factor(self, expr: sp.MatrixExpr) -> str:
         return bracket(self._print(expr)) if expr.is_MatAdd else str(self._print(expr))
 
-    def _print_Add(self, expr: sp.Expr) -> str:
+    def _print_Add(self, expr: sp.Expr, order: str | None = None) -> str:
         return joined_terms(expr, self._term)
 
     _print_Mul = _print_Add

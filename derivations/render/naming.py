@@ -91,7 +91,9 @@ class Naming:
         by_notation = {parameter.latex: parameter.name for parameter in record.table}
         for quantity in (record.value, *record.folded):
             if is_stated:
-                self.stated.add(key(quantity))
+                # A name such as A(t) can follow its variable only if that is settled first.
+                variables = (s for s in quantity.free_symbols if not self.is_parameter(s))
+                self.stated.update(map(key, (quantity, *variables)))
             is_ours = record.name in RECORDS or quantity.name in RECORDS
             if is_ours and quantity.notation in by_notation:
                 self.stands_for[key(quantity)] = by_notation[quantity.notation]

@@ -8,6 +8,7 @@ from batchrisk.derivations.engine.matrices import MatrixIdentity
 from batchrisk.derivations.engine.steps import Step
 from batchrisk.derivations.render.bibliography import listed
 from batchrisk.derivations.render.equations import Equation, Notation, equation, law, variables
+from batchrisk.derivations.render.notation import atoms, occurs
 from batchrisk.theory.core.quantity import Quantity
 
 
@@ -60,7 +61,12 @@ def _where(step: Step, claim: claims.Solution, show: Notation) -> str:
 
 def _putting(claim: claims.Substitution, show: Notation, source: str) -> str:
     pairs = [(show(symbol), show(new)) for symbol, new in claim.pairs]
-    values = [f"${symbol} = {new}$" for symbol, new in pairs if symbol != new]
+    # An equation such as v = v/k would read as false.
+    values = [
+        f"${new}$ for ${symbol}$" if occurs(atoms(symbol), atoms(new)) else f"${symbol} = {new}$"
+        for symbol, new in pairs
+        if symbol != new
+    ]
     if alike := [f"${symbol}$" for symbol, new in pairs if symbol == new]:
         values.append(f"this {listed(alike)}")
     return f"putting {listed(values)} into {source or f'${show(claim.expr)}$'} gives"

@@ -26,7 +26,7 @@ def gain_of(stage: Batches | Select, program: Program) -> sp.Expr:
     if isinstance(stage, Select):
         threshold = Quantity("threshold", "z", shapes.SELECTION_THRESHOLD)
         case, inputs = Case(shapes.selection_gain(threshold)), {row_share: expression(stage.share)}
-        return program.add(Line((case,), pairs(inputs), r"\mu", reason, premise=premises.GAIN))
+        return program.add(Line((case,), pairs(inputs), r"\mu", reason, premise=premises.MOMENTS))
     size = expression(stage.b)
     if size == 1:
         return size

@@ -97,7 +97,7 @@ def _relabelled_law(here: Rows, stage: stages.Relabel, program: Program) -> Law:
     f = shape_of(stage)
 
     def line(value: sp.Expr, notation: str, reason: str) -> sp.Expr:
-        return program.add(Line((Case(value),), (), notation, reason, premise=premises.GAIN))
+        return program.add(Line((Case(value),), (), notation, reason, premise=premises.MOMENTS))
 
     if not (linear := sp.cancel(f / y)).has(y):
         # Exactly no rest, so that a noiseless fit stays exact at its interpolation point.

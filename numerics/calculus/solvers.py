@@ -152,10 +152,9 @@ def named_ratio(ratio: sp.Expr, program: Program, operations: int) -> sp.Expr:
 
 
 def _product(program: Program, error: sp.Expr, inflation: sp.Expr, notation: str) -> sp.Expr:
-    inputs = {sym.fit_error: error, sym.inflation: inflation, sym.feature_share: 1, overlap: 0}
-    return program.use(
-        fits.SCATTER, inputs, "That gives their inner product across the signal.", notation
-    )
+    inputs = {sym.fit_error: error, sym.inflation: inflation}
+    reason = "That gives their inner product across the signal."
+    return program.use(fits.SHARED_SCATTER, inputs, reason, notation)
 
 
 def _only_interpolating(here: Rows) -> str:

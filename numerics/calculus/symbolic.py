@@ -14,6 +14,7 @@ from batchrisk.derivations.engine.argument import Argument
 from batchrisk.derivations.engine.working import Script
 from batchrisk.numerics.calculus import domain
 from batchrisk.numerics.calculus.best import Plan, plan_for
+from batchrisk.numerics.calculus.credit import source_of
 from batchrisk.numerics.calculus.forms import Form, Forms, NoRegime
 from batchrisk.numerics.calculus.numbers import values_of
 from batchrisk.numerics.calculus.program import Program
@@ -23,12 +24,12 @@ from batchrisk.numerics.estimators.trees import all_stages, names_in, transforme
 from batchrisk.numerics.estimators.values import require_in_range, slot_values
 from batchrisk.numerics.formulas.compiled import Compiled, Floats
 from batchrisk.numerics.formulas.points import Points
-from batchrisk.numerics.formulas.user_formula import array_compiled
+from batchrisk.numerics.formulas.user_formula import array_compiled, compile_checked
 from batchrisk.numerics.inputs.checks import one_number
 from batchrisk.numerics.inputs.problem import NOISE_ARGUMENTS, noise_level
 from batchrisk.numerics.inputs.shapes import flatten
 from batchrisk.theory.batch.symbols import nu
-from batchrisk.theory.composed import combiners, shapes
+from batchrisk.theory.composed import shapes
 from batchrisk.theory.composed.setting import CALCULUS
 from batchrisk.theory.composed.symbols import Risk
 from batchrisk.theory.core.parameter import Parameter
@@ -40,6 +41,13 @@ from batchrisk.theory.core.symbols import symbol_for
 MAX_LINES = 150
 
 _SPARE_LETTERS = ("u", "x", "z", "tau", "eta", "omega", "theta", "chi")
+
+
+class _ComposedRisk(Risk):
+    @property
+    def arguments(self) -> tuple[Parameter, ...]:
+        """The problem's too, even where they have dropped out."""
+        return self.table
 
 
 @dataclass(frozen=True)
@@ -80,10 +88,10 @@ def composed(tree: Estimator, at: Mapping[str, object] | None) -> Composed:
     *folded, value = (it for it in named.values() if isinstance(it, Quantity))
     conditions = [*domain.range_conditions(plan.tree, table), *forms.conditions]
     meanings = dict.fromkeys(it for stage in all_stages(tree) for it in stage.sentences())
-    record = Risk(
+    record = _ComposedRisk(
         Quantity("composition_risk", value.notation, value.definition),
         f"Risk of `{tree}`",
-        combiners.RISK.source,
+        source_of(tree),
         tuple(dict.fromkeys(substitute(condition, named) for condition in conditions)),
         infinite=domain.unbounded_parameter(plan.tree, table),
         folded=(nu, *folded)
@@ -92,7 +100,11 @@ def composed(tree: Estimator, at: Mapping[str, object] | None) -> Composed:
         table=table,
         setting=Setting(" ".join([f"The estimator is `{tree}`.", *meanings]), within=CALCULUS),
     )
-    compiled = array_compiled(record, partial(_values, plan))
+    # The program needs every parameter, also one that has dropped out of the formula.
+    is_whole = len(record.parameters) == len(table)
+    compiled = (
+        array_compiled(record, partial(_values, plan)) if is_whole else compile_checked(record)
+    )
     steps = partial(_write, forms=forms, named=named)
     return Composed(record, compiled, written(record, steps))
 

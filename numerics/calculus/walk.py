@@ -39,7 +39,7 @@ class Walk:
             reason = "The risk is the squared error along the signal plus the scatter."
             program.risk = program.use(combiners.RISK, inputs, reason, "R")
             return program
-        reason = "Finally, take the best scale."
+        reason = "Finally, take the best scale, which is the overlap over the squared length."
         program.chosen["c"] = self._guarded(combiners.TUNED_SCALE, inputs, 0, reason, "")
         program.risk = self._guarded(combiners.TUNED_RISK, inputs, 1, reason, "R")
         return program

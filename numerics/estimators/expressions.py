@@ -83,4 +83,7 @@ def _require_defined(function: Function, stage: Stage) -> None:
             f"and has no real value near y = {where:.3g}"
         )
     if stage.square_integrable and not np.isfinite(function.mean_square()):
-        raise ValueError(f"{stage}: the new labels have no finite mean square, E f(g)^2")
+        raise ValueError(
+            f"{stage}: the new labels have no finite mean square, E f(g)^2, or come too near to "
+            "that for it to be computed"
+        )

@@ -33,6 +33,12 @@ def solves(tree: Estimator, rows: int, columns: int, noisy: bool = True) -> list
     return _solves(tree, Solve(rows, columns, noisy))
 
 
+def has_no_finite_mean(tree: Estimator, rows: int, columns: int, noisy: bool) -> bool:
+    """Whether a fragile system is square, or within one row of it."""
+    fragile = (solve for solve in solves(tree, rows, columns, noisy) if solve.fragile)
+    return columns > 1 and any(abs(solve.rows - solve.columns) <= 1 for solve in fragile)
+
+
 def require_fittable(tree: Estimator, rows: int, columns: int) -> None:
     """Refuse, before any work, a part without rows and an endless number of fits."""
     if (fits := sum(solve.times for solve in solves(tree, rows, columns))) > MAX_FITS:

@@ -203,7 +203,10 @@ class Average(Stage):
     estimator: Estimator
     parts: Argument
     word = "average"
-    meaning = "`average` is the mean of an estimator on disjoint, equal parts of the rows."
+    meaning = (
+        "`average` is the mean of an estimator on disjoint, equal parts of the rows. The formula "
+        "starts from one part's fit, whose ratio of features to rows is so many times larger."
+    )
     numbers = (_PARTS,)
 
 
@@ -227,7 +230,8 @@ class Bag(Stage):
     word, unbounded = "bag", "members"
     meaning = (
         "`bag` is the mean of an estimator on independent random subsets of the rows; for plain "
-        "ridge, its risk is due to Patil et al. (arXiv:2210.11445)."
+        "ridge, its risk is due to Patil et al. (arXiv:2210.11445). The formula starts from one "
+        "member's fit, and from the inner product of two members across the signal."
     )
     numbers = (replace(_PARTS, name="members", meaning="number of members"), _SHARE)
 

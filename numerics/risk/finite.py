@@ -24,6 +24,7 @@ from batchrisk.numerics.risk.limit import Risks, scale_of
 from batchrisk.numerics.search.brackets import best_of
 
 MAX_SEARCHED_ROWS = 10_000_000
+NO_FINITE_MEAN = "bmn_finite_interpolation_risk"
 
 _MIN_NORM = (
     "min_norm_finite_risk",
@@ -88,7 +89,7 @@ def layout_risk(tree: Estimator, points: Points, layout: Layout) -> Risks:
         (points["scale"] == 0, "zero_risk"),
         (plain & (points["scale"] == 1), "min_norm_finite_risk"),
         (plain, "pooled_risk"),
-        (noisy & ((np.abs(m - p) <= 1) | (near_p & (m <= p + 1))), "bmn_finite_interpolation_risk"),
+        (noisy & ((np.abs(m - p) <= 1) | (near_p & (m <= p + 1))), NO_FINITE_MEAN),
         (~noisy & (np.maximum(m, largest) >= p), "bmn_finite_noiseless_risk"),
         (holds("bmn_finite_risk", points | {"b": largest}), "bmn_finite_risk"),
     ]

@@ -1,6 +1,6 @@
 """The named estimators' own formulas in the limit: which one applies where."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -42,8 +42,9 @@ _PARTS = {
 class Risks:
     """Risks, the formula behind each, and the options that theory chose.
 
-    For a composition, `best` has the value of each "best", and `in_limit` says where the risk is
-    the limit.
+    For a composition, `best` has the value of each "best", `in_limit` says where the risk is the
+    limit, and `credit` is that limit's status and source. `gaps` are the positions that its
+    finite-size formula leaves out, if it has one.
 
     Where no formula applies, the risk is NaN; such results never reach a user. Where it was
     simulated instead, the formula is SIMULATED, and `stderrs` is not 0.
@@ -55,6 +56,8 @@ class Risks:
     stderrs: Floats | None = None
     best: Points = field(default_factory=dict)
     in_limit: Mask | None = None
+    credit: tuple[str, str] | None = None
+    gaps: Sequence[int] = ()
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sized
 import numpy as np
 
 from batchrisk.numerics.calculus.best import best_risk
+from batchrisk.numerics.calculus.credit import source_of
 from batchrisk.numerics.estimators.choice import Choice
 from batchrisk.numerics.estimators.table import Named
 from batchrisk.numerics.estimators.trees import slots
@@ -18,12 +19,13 @@ from batchrisk.numerics.inputs.problem import NOISE_ARGUMENTS
 from batchrisk.numerics.risk.limit import observed, with_unobserved
 from batchrisk.numerics.risk.routes import risks_of
 from batchrisk.numerics.search.boxes import MAX_COMBINATIONS, Axis, Interval, minimise_over
-from batchrisk.theory.composed import combiners
 from batchrisk.theory.core.parameter import Parameter
 from batchrisk.theory.core.record import Record
 
 # An interval's end that its parameter cannot take is moved inside by this share of its size.
 _INSIDE = 1e-12
+# A value that changes tenfold within this share of its argument lies at a pole.
+_BESIDE = 1e-7
 
 
 def checked_axes(
@@ -98,7 +100,7 @@ def estimator_optimum(
         return risks.values, found, risks.chosen, ", ".join(statuses)
     values, best, found = best_risk(choice.tree, observed(points), over=axes)
     require_in_range(choice.tree, points | found)
-    return with_unobserved(values, points), found, best, combiners.RISK.source.status
+    return with_unobserved(values, points), found, best, source_of(choice.tree).status
 
 
 def formula_optimum(
@@ -118,6 +120,14 @@ def formula_optimum(
     if np.isnan(values := values_at(points | found)).any():
         needs = " and ".join(text for text, _ in compiled.conditions)
         raise ValueError(f"none of those values is in the formula's domain, which needs {needs}")
+    for name in (name for name, axis in axes.items() if isinstance(axis, Interval)):
+        beside = (found | {name: found[name] * (1 + by)} for by in (-_BESIDE, _BESIDE))
+        nearby = np.fmax(*(values_at(points | there) for there in beside))
+        if (at_pole := (values < -1 / _BESIDE) & (nearby > values / 10)).any():
+            raise ValueError(
+                f"there is no least value: {record.name} falls without bound near "
+                f"{name} = {found[name][at_pole][0]:.6g}"
+            )
     return values, found
 
 

@@ -9,14 +9,27 @@ from dataclasses import replace
 import numpy as np
 
 from batchrisk.numerics.estimators.choice import Choice
-from batchrisk.numerics.estimators.solves import solves
-from batchrisk.numerics.estimators.stages import BEST, Batches, Estimator, MinNorm, NoFormula, Ridge
+from batchrisk.numerics.estimators.fit import total_scale
+from batchrisk.numerics.estimators.solves import has_no_finite_mean
+from batchrisk.numerics.estimators.stages import (
+    BEST,
+    PAPERS_WEIGHTS,
+    Batches,
+    Estimator,
+    MinNorm,
+    NoFormula,
+    Ridge,
+    Scale,
+    pipeline,
+)
+from batchrisk.numerics.estimators.trees import number
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.formulas.points import Points, count, describe, evaluate
 from batchrisk.numerics.montecarlo.direct import direct_block
 from batchrisk.numerics.montecarlo.experiment import Experiment, tail_warning
 from batchrisk.numerics.montecarlo.one_level import OneLevel
 from batchrisk.numerics.montecarlo.sequential import FIRST_TRIALS, RunningMean, direct_cost
+from batchrisk.numerics.risk.finite import NO_FINITE_MEAN
 from batchrisk.numerics.risk.limit import SIMULATED, Risks, observed, scale_of, with_unobserved
 from batchrisk.numerics.risk.settings import experiment_for
 
@@ -25,7 +38,6 @@ _MOST_FIRST_COST = 2e7
 _COST_OF_A_FIT = 200
 # Below this, the squares of the risks overflow.
 _LEAST_SNR = 1e-100
-_INFINITE = "bmn_finite_interpolation_risk"
 
 
 def batch_means(tree: Estimator, points: Points, sizes: Floats) -> list[RunningMean]:
@@ -52,16 +64,16 @@ def simulated_risk(choice: Choice, point: Points) -> Risks:
     if choice.tree.core == Ridge(BEST):
         assert isinstance(tree.core, Ridge)
         chosen["penalty"] = np.array([tree.core.penalty], dtype=float)
-    fragile = (solve for solve in solves(tree, n, p, nu > 0) if solve.fragile)
-    if p > 1 and any(abs(solve.rows - solve.columns) <= 1 for solve in fragile):
-        return Risks(evaluate(_INFINITE, seen), np.array([_INFINITE]), chosen)
-    one_level = choice.tree.rows == (Batches("b"),) and len(choice.levels) <= 1
-    if one_level and tree.core in (MinNorm(), Ridge(0)):
-        (mean,) = batch_means(choice.tree, seen, point["b"])
-    else:
-        mean = _direct_mean(experiment)
+    if has_no_finite_mean(tree, n, p, nu > 0):
+        return Risks(evaluate(NO_FINITE_MEAN, seen), np.array([NO_FINITE_MEAN]), chosen)
+    match (*tree.rows, tree.core):
+        case (Batches(b, weights, True), MinNorm() | Ridge(0)) if weights == PAPERS_WEIGHTS:
+            scaled = pipeline(Batches("b"), MinNorm(), Scale(total_scale(tree)))
+            (mean,) = batch_means(scaled, seen, np.array([number(b)]))
+        case _:
+            mean = _direct_mean(experiment)
     if mean.next_cost > _MOST_FIRST_COST:
-        where = describe({name: point[name][0] for name in ("n", "p", "b")})
+        where = describe({name: point[name][0] for name in ("n", "p", "b") if name in point})
         raise NoFormula(
             f"no finite-size formula covers {choice.name} at {where}, and simulating it would take "
             "long; give gamma alone for the limit, or use simulate"

@@ -19,7 +19,7 @@ MAX_COMBINATIONS = 2_000_000
 _GRID, _DIPS, _ZOOMS, _PROBLEMS_AT_ONCE = 601, 3, 9, 256
 # An end without a bound is searched this many powers of ten out, and a line of both signs less far.
 _DECADES, _SIGNED_DECADES = 12, 6
-# The unit interval overhangs the ends, so that a search can land on them exactly.
+# An evolution's unit interval overhangs the ends, so that it can land on them exactly.
 _OVERHANG = 0.01
 
 
@@ -32,7 +32,6 @@ class Interval:
     def at(self, unit: Floats) -> Floats:
         """Points of the interval, spread over its orders of magnitude, and densest near 1."""
         low, high = self.low, self.high
-        unit = np.clip((unit - _OVERHANG) / (1 - 2 * _OVERHANG), 0, 1)
         if low == -math.inf and high == math.inf:
             values = np.tan((2 * unit - 1) * math.atan(10**_SIGNED_DECADES))
         elif low == -math.inf:
@@ -42,6 +41,9 @@ class Interval:
             values = low + np.where(unit > 0, 10**decades, 0)
         elif low > 0 and high > 100 * low:
             values = low * (min(high, low * 10.0**_DECADES) / low) ** unit
+        elif high - low > 100:
+            spread = np.sinh(math.asinh(low) * (1 - unit) + math.asinh(high) * unit)
+            values = np.select([unit == 0, unit == 1], [low, high], spread)
         else:
             values = low + (high - low) * unit
         return np.clip(np.rint(values) if self.whole else values, low, high)
@@ -105,6 +107,10 @@ def _along(objective: Objective, name: str, interval: Interval, points: Points) 
         grid[np.sort(dips).reshape(-1, 1)] + np.linspace(-1, 1, 21) / (_GRID - 1), 0, 1
     )
     refined = least_on_grid(values_at, around, _ZOOMS).reshape(-1, _DIPS)
+    # Beside an end, rounding must not hide that the end itself is best.
+    ends = np.rint(refined)
+    is_end = (np.abs(refined - ends) < grid[1]) & ~exceeds(values_at(ends), values_at(refined))
+    refined = np.where(is_end, ends, refined)
     return interval.at(refined[np.arange(count(points)), _first_least(values_at(refined))])
 
 
@@ -115,7 +121,7 @@ def _by_evolution(
 
     def settings(units: Floats) -> Points:
         return {
-            name: axis.at(unit)
+            name: axis.at(np.clip((unit - _OVERHANG) / (1 - 2 * _OVERHANG), 0, 1))
             if isinstance(axis, Interval)
             else axis[(unit * len(axis)).astype(int).clip(0, len(axis) - 1)]
             for (name, axis), unit in zip(axes.items(), units, strict=True)

@@ -27,6 +27,7 @@ from batchrisk.derivations.render.sheet import sheet, snippet
 from batchrisk.derivations.render.text import domain_text, record_text
 from batchrisk.numerics.calculus.symbolic import composed
 from batchrisk.numerics.estimators.choice import is_composition, tree_of
+from batchrisk.numerics.estimators.reading import STAGES
 from batchrisk.numerics.estimators.stages import Estimator
 from batchrisk.numerics.formulas.calls import call, call_precisely
 from batchrisk.numerics.formulas.compiled import Compiled
@@ -37,6 +38,8 @@ from batchrisk.theory.catalogue import RECORDS
 from batchrisk.theory.core.quantity import as_written
 from batchrisk.theory.core.record import Record
 from batchrisk.theory.core.status import status_label
+
+_NEEDS_A_NAME = "an expression of your own needs a name, as in name='cost'"
 
 
 @dataclass(frozen=True, repr=False)
@@ -327,10 +330,22 @@ def formula(
     if not is_own and (name is not None or where):
         raise ValueError("name and where are for an expression of your own, and text needs a name")
     if not is_own and is_composition(subject):
-        found = composed(tree_of(subject), at)
+        found = composed(_tree_with_hint(subject), at)
         return Formula(found.record, found.compiled, found.argument)
     if at is not None:
         raise ValueError("at chooses the regime of a composition; any other formula has only one")
     if is_own:
         return Formula._of(supplied(subject, "own_formula" if name is None else name, where))
+    if isinstance(subject, str) and any(mark in subject for mark in "+*/^"):
+        raise ValueError(f"unknown formula {subject[:80]!r}; {_NEEDS_A_NAME}")
     return formulas()[match_name("formula", subject, formulas())]
+
+
+def _tree_with_hint(subject: Any) -> Estimator:
+    """Text with brackets may have been meant as an expression."""
+    try:
+        return tree_of(subject)
+    except ValueError as error:
+        if any(f"{word}(" in str(subject) for word in STAGES):
+            raise
+        raise ValueError(f"{error} ({_NEEDS_A_NAME})") from None

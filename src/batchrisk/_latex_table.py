@@ -41,7 +41,7 @@ def latex_table(table: Table) -> str:
     size, alignment = _layout(columns)
     head, *body = map(_row, zip(*columns, strict=True)) if columns else [""]
     top = [r"\toprule", head, r"\midrule"] if table.header else [r"\toprule"]
-    caption = rf"\caption{{{_sentence(table.title)}}}"
+    caption = rf"\caption{{{_sentence('; '.join(table.title.splitlines()))}}}"
     notes = [_sentence(note) for note in table.notes if note]
     if errors:
         notes.insert(0, r"$\pm$ gives one standard error.")

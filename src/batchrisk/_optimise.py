@@ -51,7 +51,8 @@ class Optimum(Tabulated):
         rows = [(f"best {name}", value) for name, value in (self.values | self.best).items()]
         rows += [("risk", self.risk), ("status", status_label(self.status))]
         notes = [f"The best {name} is at an end of what was tried." for name in self.at_edge]
-        return Table(f"Optimum of {self.estimator} at {self._setting}", rows, notes=notes)
+        where = f" at {self._setting}" if self._setting else ""
+        return Table(f"Optimum of {self.estimator}{where}", rows, notes=notes)
 
 
 def optimise(

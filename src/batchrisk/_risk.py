@@ -16,7 +16,7 @@ from batchrisk.numerics.formulas.points import Points
 from batchrisk.numerics.inputs.checks import as_floats, checked
 from batchrisk.numerics.inputs.problem import noise_level, problem_size
 from batchrisk.numerics.inputs.shapes import flatten, restore, restore_count, standard_errors
-from batchrisk.numerics.risk.fallback import origin, risks_or_simulated
+from batchrisk.numerics.risk.fallback import origins, risks_or_simulated
 from batchrisk.numerics.risk.finite import finite_parts
 from batchrisk.numerics.risk.limit import limit_parts
 from batchrisk.theory.core.status import status_label
@@ -135,7 +135,8 @@ def risk(
         The paper's bound, instead of the exact risk.
     **parameters : float or array_like
         A composition's parameters, none of which has a default. With `n`, a composition that has
-        no finite-size formula gets the limit, as `risk_report` says.
+        no finite-size formula gets the limit, as `risk_report` says, or `inf` where its risk has
+        no finite mean.
 
     Returns
     -------
@@ -207,7 +208,7 @@ def risk_report(
     if choice.form.limit and interpolates_summaries(choice.tree) and observed_share is None:
         parts = finite_parts(risks, points) if "n" in points else limit_parts(risks, points)
     bias, noise = (restore(part, shape) for part in parts) if parts else (None, None)
-    used = np.array([(name, *origin(name)) for name in risks.formulas.tolist()], dtype=str)
+    used = np.array(origins(risks), dtype=str)
     name, status, source = (restore(column, shape) for column in used.reshape(-1, 3).T)
     sizes = {name: points[name] for name in ("n", "p") if name in points}
     chosen = {

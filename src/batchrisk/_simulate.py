@@ -88,7 +88,7 @@ class Simulation(Tabulated):
         if self.formula is not None:
             used = (FORMULAS[name] for name in dict.fromkeys(np.ravel(self.formula).tolist()))
             origin = "; ".join(f"{f.name}, {status_label(f.status)}" for f in used)
-            is_limit = bool(np.all(self.theory == self.limit))
+            is_limit = bool(np.all((self.theory == self.limit) & (self.limit != np.inf)))
             rows.append(("theory", self.theory, f"{origin}, in the limit" if is_limit else origin))
         if self.limit is not None and not is_limit:
             rows.append(("limit", self.limit, "as n and p grow"))

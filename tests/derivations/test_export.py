@@ -301,3 +301,9 @@ def test_the_list_starts_with_the_main_results(cli):
         n for n in RECORDS if n in MAIN_RESULTS
     ]
     assert all(f" {name} " in everything for name in RECORDS)
+
+
+def test_a_function_follows_the_letter_of_its_variable():
+    text = br.derive('batches(b, "y**3") | ridge(0.5)').latex()
+    (letter,) = set(re.findall(r"\bA\((\w)\)", text))
+    assert f"d{letter}" in text

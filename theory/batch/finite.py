@@ -109,7 +109,7 @@ with as_written():
     _equal, *_parts = (substitute(part, _forms | _known) for part in (FROM_FORMS.value, _o, _q))
     RISK = Risk(
         Quantity("bmn_finite_risk", r"R_{\mathrm{BMN}}", _equal.definition, _equal.stable),
-        "Risk of scaled BMN with m batches of b rows; unequal batches sum their own terms",
+        "Risk of scaled BMN with m batches of b rows",
         _APPROXIMATE,
         (*ERROR_GUIDE.conditions, WHOLE_BATCH, 50 * ERROR_GUIDE.value <= 1),
         folded=(*_parts, *_forms.values(), weight, wiener, share, ERROR_GUIDE.value),

@@ -132,3 +132,8 @@ with as_written():
         "Scatter of a ridge fit",
         _ONE_FIT,
     )
+    SHARED_SCATTER = Record(
+        Quantity("fits_shared_scatter", r"w_{\mathrm{fits}}", inflation * fit_error),
+        "Inner product of two ridge fits across the signal",
+        INFLATION.source,
+    )

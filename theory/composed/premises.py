@@ -16,8 +16,14 @@ PAPERS_WEIGHTS = Premise(
     "The fit is taken to have the same limiting risk with either.",
     (ROW_LAW,),
 )
-GAIN = Premise(
+MOMENTS = Premise(
     "the Gaussian integral for a stage's moments, which is derived on paper and not by machine",
+    "unproved",
+    "As n grows, the standardised labels tend to standard normals, and their quantiles to those "
+    "of the normal law.",
+)
+GAIN = Premise(
+    "the Gaussian integral for a batch's gain, which is derived on paper and not by machine",
     "unproved",
     r"For weights $f(g)$ it follows from $1/x = \int_0^\infty e^{-t x} dt$ and the independence of "
     "a batch's labels.",

@@ -83,7 +83,7 @@ def _condition_6(p: Floats, b: Floats, batches: Floats) -> Mask:
 
 
 def bmn_finite_risk(p: Floats, b: Floats, batches: Floats, scale: Floats, xi: Floats, one_minus_xi: Floats) -> Value:
-    """Risk of scaled BMN with m batches of b rows; unequal batches sum their own terms."""
+    """Risk of scaled BMN with m batches of b rows."""
     one_minus_scale = 1 - scale
     rest = (p - b) / p
     left = one_minus_xi + xi * rest

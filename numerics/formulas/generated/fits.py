@@ -106,6 +106,11 @@ def fit_scatter(overlap: Floats, feature_share: Floats, fit_error: Floats, infla
     return inflation * fit_error + unseen
 
 
+def fits_shared_scatter(fit_error: Floats, inflation: Floats) -> Value:
+    """Inner product of two ridge fits across the signal."""
+    return inflation * fit_error
+
+
 FORMULAS = (
     Compiled(
         name="fit_effective_penalty",
@@ -189,5 +194,12 @@ FORMULAS = (
         source="batchrisk, extending arXiv:1903.08560 to rows of any law along the signal",
         parameters=("overlap", "feature_share", "fit_error", "inflation"),
         function=fit_scatter,
+    ),
+    Compiled(
+        name="fits_shared_scatter",
+        status="derived",
+        source="batchrisk, extending arXiv:2210.11445, from an assumed deterministic equivalent",
+        parameters=("fit_error", "inflation"),
+        function=fits_shared_scatter,
     ),
 )

@@ -252,3 +252,14 @@ def test_the_commands_take_a_composition(cli):
     for bad in ("--set t", "--set t=x", "--set t=1 --set t=2", "--set t=1 --set seed=1", ""):
         run = cli(f"risk {bad} {problem}", text)
         assert (run.status, run.err.count("\n")) == (2, 1)
+
+
+def test_what_has_dropped_out_of_a_formula_may_be_given():
+    blind = br.formula('relabel("y**2") | ridge(0.5) | scale(best)')
+    assert blind(gamma=1.5, snr=4) == blind() == 1
+
+
+@pytest.mark.parametrize("text", ["log(gamma)", "price/b"])
+def test_an_expression_without_a_name_is_told_to_have_one(text):
+    with pytest.raises(ValueError, match="needs a name"):
+        br.formula(text)

@@ -290,6 +290,52 @@ def test_with_n_a_composition_gets_its_finite_risk_or_the_limit_and_says_which()
     assert "this is the limit" in str(report)
 
 
+def test_bmn_as_a_composition_is_simulated_where_its_name_is():
+    at = {"n": 20, "p": 10, "snr": 4, "b": [1, 14]}
+    report = br.risk_report("batches(b) | min_norm() | scale(best)", **at)
+    assert report.risk == pytest.approx(br.risk("tuned-bmn", **at), rel=1e-9)
+    assert (report.status[1], report.stderr[0]) == ("simulated", 0)
+    assert not report.in_limit.any()
+
+
+def test_a_composition_without_a_finite_mean_has_an_infinite_risk():
+    at = {"n": 22, "p": [9, 10, 11, 12, 13]}
+    risks = br.risk("batches(2, labels) | min_norm()", snr=4, **at)
+    assert np.isinf(risks).tolist() == [False, True, True, True, False]
+    assert np.isfinite(br.risk("batches(2, labels) | min_norm()", n=22, p=12, xi=1))
+    assert np.isinf(br.risk("ridge(t)", t=[0, 1], n=22, p=23, snr=4)).tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("estimator", "status", "name"),
+    [
+        ("subsample(0.5) | ridge(1)", "classical", "Hastie"),
+        ("bag(ridge(1), members=3, share=0.5)", "classical", "Patil"),
+        ("average(ridge(1), parts=2)", "classical", "Patil"),
+        ("batches(2, signs) | bag(ridge(1), members=3, share=0.5)", "derived", "batchrisk"),
+    ],
+)
+def test_a_known_composition_is_credited(estimator, status, name):
+    for result in (br.formula(estimator), br.risk_report(estimator, **AT)):
+        assert result.status == status
+        assert name in result.source
+
+
+@pytest.mark.parametrize(
+    ("interval", "gamma", "snr"), [((0, 1e4), 1.5, 4), ((0, 1e12), 1.5, 4), ((0, 10), 0.1, 100)]
+)
+def test_an_optimum_close_to_an_end_of_its_interval_is_found(interval, gamma, snr):
+    best = br.optimise("ridge(t)", {"t": interval}, gamma=gamma, snr=snr)
+    assert (best.values["t"], best.at_edge) == (pytest.approx(gamma / snr, rel=1e-5), ())
+
+
+def test_an_optimum_at_an_end_is_exact_and_a_pole_is_none():
+    best = br.optimise("ridge(t)", {"t": (0, 0.2)}, **AT)
+    assert (best.values, best.at_edge) == ({"t": 0.2}, ("t",))
+    with pytest.raises(ValueError, match=r"falls without bound near b = 7\.3"):
+        br.optimise(br.formula("1/(b - 7.3)", name="cost"), {"b": (1, 20)})
+
+
 def test_parameters_are_checked_where_they_are_used():
     with pytest.raises(ValueError, match="in subsample, 1 / k = 2 is out of range"):
         br.risk("subsample(1/k) | ridge(D)", k=[2, 0.5], D=1, **AT)
