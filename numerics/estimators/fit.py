@@ -14,7 +14,7 @@ from batchrisk.numerics.estimators.batches import batch_edges, part_edges, share
 from batchrisk.numerics.estimators.least_squares import EPS, least_squares, truncated_svd
 from batchrisk.numerics.estimators.stages import Estimator, Shape
 from batchrisk.numerics.estimators.summaries import WEIGHT_RULES, own_solutions, summarise
-from batchrisk.numerics.estimators.trees import number
+from batchrisk.numerics.estimators.trees import number, total_scale
 from batchrisk.numerics.formulas.compiled import Floats
 
 _first_generator = partial(np.random.default_rng, 0)
@@ -105,10 +105,6 @@ class Fitter:
 
     def _subset(self, count: int, share: stages.Argument) -> NDArray[np.intp]:
         return np.sort(self._rng.permutation(count)[: share_of(count, number(share))])
-
-
-def total_scale(tree: Estimator) -> float:
-    return math.prod(float(scale.c) for scale in tree.scales)
 
 
 def _root_mean_square(y: Floats) -> float:

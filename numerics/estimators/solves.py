@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 from batchrisk.numerics.estimators import stages
 from batchrisk.numerics.estimators.batches import share_of, size_counts
-from batchrisk.numerics.estimators.fit import total_scale
 from batchrisk.numerics.estimators.stages import PAPERS_WEIGHTS, Estimator
-from batchrisk.numerics.estimators.trees import number
+from batchrisk.numerics.estimators.trees import number, total_scale
 
 MAX_FITS = 1_000_000
 

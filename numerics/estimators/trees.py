@@ -1,6 +1,7 @@
 """Walks over a tree of stages, and what they tell of it."""
 
 import ast
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields, replace
 from fractions import Fraction
@@ -113,6 +114,10 @@ def needs_noise(tree: Estimator) -> bool:
 def interpolates_summaries(tree: Estimator) -> bool:
     """Whether this is min-norm on the rows or their summaries, whose risk has a bias apart."""
     return isinstance(tree.core, MinNorm) and all(isinstance(row, Batches) for row in tree.rows)
+
+
+def total_scale(tree: Estimator) -> float:
+    return math.prod(float(scale.c) for scale in tree.scales)
 
 
 def number(argument: Argument) -> float | Fraction:

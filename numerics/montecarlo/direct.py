@@ -7,9 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from batchrisk.numerics.estimators.fit import Fitter, total_scale
+from batchrisk.numerics.estimators.fit import Fitter
 from batchrisk.numerics.estimators.least_squares import least_squares
 from batchrisk.numerics.estimators.stages import Estimator, pipeline
+from batchrisk.numerics.estimators.trees import total_scale
 from batchrisk.numerics.formulas.compiled import Floats
 from batchrisk.numerics.montecarlo.experiment import Design, Experiment
 from batchrisk.numerics.montecarlo.features import FEATURE_LAWS

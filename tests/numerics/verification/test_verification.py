@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import batchrisk as br
-from batchrisk.numerics.estimators.fit import total_scale
+from batchrisk.numerics.estimators.trees import total_scale
 from batchrisk.numerics.formulas.generated import FORMULAS
 from batchrisk.numerics.inputs.problem import noise_level, problem_size
 from batchrisk.numerics.inputs.sampling import sampling
