@@ -115,6 +115,8 @@ def commands(group=cli, prefix=""):
 
 
 def plain_default(option):
+    if option.default is False:
+        return "None"  # A flag that is off, which some versions of click leave unset.
     return repr(option.default) if isinstance(option.default, str | int | float) else "None"
 
 

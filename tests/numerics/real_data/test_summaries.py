@@ -125,6 +125,8 @@ def test_a_cluster_gives_the_in_memory_fit(client, b, chunks):
     assert_allclose(summaries.solve(), br.BatchMinNormRegressor(b).fit(X, Y).coef_, atol=1e-10)
 
 
+# Older Dask warns if the other tests' cluster is still up.
+@pytest.mark.filterwarnings("ignore:Running on a single-machine scheduler")
 def test_a_dask_array_needs_no_cluster(monkeypatch):
     monkeypatch.delitem(sys.modules, "distributed", raising=False)
     with dask.config.set(scheduler="threads"):
